@@ -1,0 +1,3 @@
+//! The vkcl command.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! Builds, links and stores OpenCL programs, and turns their kernels into shaders.

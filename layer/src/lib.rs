@@ -1,0 +1,1 @@
+//! OpenCL's objects as safe Rust on Vulkan.

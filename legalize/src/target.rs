@@ -1,0 +1,84 @@
+//! What a device can do, as far as code generation cares.
+
+bitflags::bitflags! {
+    /// Optional abilities of a device. Every one may be absent.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    pub struct Capabilities: u32 {
+        /// `shaderInt8` and `storageBuffer8BitAccess`
+        const INT8 = 1 << 0;
+        /// `shaderInt16` and `storageBuffer16BitAccess`
+        const INT16 = 1 << 1;
+        /// `shaderInt64`
+        const INT64 = 1 << 2;
+        /// `shaderFloat16`. It needs `INT16`.
+        const FLOAT16 = 1 << 3;
+        /// `shaderFloat64`
+        const FLOAT64 = 1 << 4;
+        /// `shaderBufferInt64Atomics` and `shaderSharedInt64Atomics`. It needs `INT64`.
+        const INT64_ATOMICS = 1 << 5;
+        /// `shaderBufferFloat32AtomicAdd`
+        const FLOAT_ATOMIC_ADD = 1 << 6;
+        /// `VK_KHR_workgroup_memory_explicit_layout`, with its 8- and 16-bit access.
+        const WORKGROUP_LAYOUT = 1 << 7;
+        /// `Fma` on 32-bit floats rounds once.
+        const FUSED_FMA = 1 << 8;
+        /// `Fma` on 64-bit floats rounds once.
+        const FUSED_FMA64 = 1 << 9;
+        /// `Exp2` is within 2 ulp wherever its result is normal.
+        const ACCURATE_EXP2 = 1 << 10;
+        /// `shaderStorageImageReadWithoutFormat`
+        const READ_WITHOUT_FORMAT = 1 << 11;
+        /// `shaderStorageImageWriteWithoutFormat`
+        const WRITE_WITHOUT_FORMAT = 1 << 12;
+        /// Basic, ballot, shuffle, arithmetic and clustered sub-group operations, on a known size.
+        const SUB_GROUPS = 1 << 13;
+        /// `shaderSubgroupExtendedTypes`
+        const SUB_GROUP_TYPES = 1 << 14;
+        /// `shaderSignedZeroInfNanPreserveFloat16`
+        const PRESERVE_SPECIALS_16 = 1 << 15;
+        /// `shaderSignedZeroInfNanPreserveFloat32`
+        const PRESERVE_SPECIALS_32 = 1 << 16;
+        /// `shaderSignedZeroInfNanPreserveFloat64`
+        const PRESERVE_SPECIALS_64 = 1 << 17;
+        /// `shaderDenormPreserveFloat16`
+        const PRESERVE_DENORMALS_16 = 1 << 18;
+        /// `shaderDenormPreserveFloat64`
+        const PRESERVE_DENORMALS_64 = 1 << 19;
+        /// `shaderRoundingModeRTEFloat16`
+        const ROUND_EVEN_16 = 1 << 20;
+        /// `shaderRoundingModeRTEFloat32`
+        const ROUND_EVEN_32 = 1 << 21;
+        /// `shaderRoundingModeRTEFloat64`
+        const ROUND_EVEN_64 = 1 << 22;
+    }
+
+    /// Faults of a driver that generated code works around. Every workaround is correct on any driver.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    pub struct Quirks: u32 {
+        /// Lanes that leave a loop early lose their values, unless it is left from its header.
+        const LOOP_BREAK = 1 << 0;
+        /// A load whose address is the same in all lanes runs even when no lane is active.
+        const UNIFORM_LOAD = 1 << 1;
+        /// Loops end silently once an invocation has made 65,535 passes in all.
+        const LOOP_CAP = 1 << 2;
+        /// `x * 0` and `x + 0` are folded although the shader forbids it.
+        const FOLDS_ZERO = 1 << 3;
+        /// Division of 32-bit floats fails when the divisor is near either end of the range.
+        const DIVIDE_RANGE = 1 << 4;
+    }
+}
+
+/// A device, as code generation sees it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Target {
+    /// What it can do.
+    pub capabilities: Capabilities,
+    /// What it gets wrong.
+    pub quirks: Quirks,
+    /// `maxPushConstantsSize`
+    pub push_constant_bytes: u32,
+    /// The size of its sub-groups.
+    pub sub_group_size: u32,
+    /// The most private memory per work-item to ask of the driver. More goes to scratch memory.
+    pub private_bytes: u32,
+}

@@ -1,0 +1,34 @@
+//! What a launch lets the compiler assume. Each variant of a kernel is a shader of its own.
+
+bitflags::bitflags! {
+    /// Properties of a launch. Leaving one out is always correct, and costs only speed.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    pub struct Facts: u8 {
+        /// The global offset is zero.
+        const NO_OFFSET = 1 << 0;
+        /// The dispatch starts at work-group (0, 0, 0).
+        const FIRST_GROUP_ZERO = 1 << 1;
+        /// In each dimension, offset plus global size is below 2^31.
+        const SMALL_IDS = 1 << 2;
+        /// Every pointer argument points into an allocation of at most 2^31 bytes.
+        const SMALL_BUFFERS = 1 << 3;
+        /// Every pointer argument is a multiple of 16.
+        const ALIGNED_BUFFERS = 1 << 4;
+        /// No two arguments share memory, and the kernel reaches no memory but through them.
+        const DISTINCT_BUFFERS = 1 << 5;
+    }
+}
+
+/// The parts of a launch that a shader is specialised on.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Variant {
+    /// The size of this dispatch's work-groups.
+    pub local_size: [u32; 3],
+    /// The size that was enqueued. It is larger in the last groups of a non-uniform launch.
+    pub enqueued_local_size: [u32; 3],
+    /// A word per argument: the bytes reserved for a local pointer, a sampler's `CLK_*` bits, an
+    /// image's [state](vkcl_ir::ImageField::State), and otherwise zero.
+    pub arg_states: Vec<u32>,
+    /// What else is known.
+    pub facts: Facts,
+}

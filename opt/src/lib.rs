@@ -1,0 +1,1 @@
+//! Optimisation passes that need no knowledge of the device.

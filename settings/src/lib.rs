@@ -1,0 +1,1 @@
+//! The table of VKCL_* environment variables.

@@ -1,0 +1,1 @@
+//! The built-in library of OpenCL C, compiled when vkcl is built.
