@@ -1,0 +1,102 @@
+//! What build options and the device decide about a compilation.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+/// What becomes of warnings.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Warnings {
+    /// They are logged.
+    #[default]
+    Report,
+    /// `-w`
+    Ignore,
+    /// `-Werror`
+    Deny,
+}
+
+/// A macro option.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Define {
+    /// The operand of `-D`: `NAME`, `NAME=body` or `NAME(x)=body`.
+    Set(Vec<u8>),
+    /// The operand of `-U`.
+    Unset(Vec<u8>),
+}
+
+/// A header that is found by name, before any folder is searched.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Header {
+    /// The name that `#include` uses.
+    pub name: PathBuf,
+    /// The contents.
+    pub text: Arc<[u8]>,
+}
+
+bitflags::bitflags! {
+    /// The floating-point options. Each is set along with those that it implies.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct FloatOptions: u8 {
+        /// `-cl-single-precision-constant`
+        const SINGLE_PRECISION_CONSTANT = 1;
+        /// `-cl-mad-enable`
+        const MAD_ENABLE = 1 << 1;
+        /// `-cl-no-signed-zeros`
+        const NO_SIGNED_ZEROS = 1 << 2;
+        /// `-cl-unsafe-math-optimizations`
+        const UNSAFE_MATH = 1 << 3;
+        /// `-cl-finite-math-only`
+        const FINITE_MATH = 1 << 4;
+        /// `-cl-fast-relaxed-math`
+        const FAST_RELAXED_MATH = 1 << 5;
+    }
+}
+
+/// How to compile one translation unit.
+#[derive(Clone, Debug)]
+pub struct Config {
+    /// The version of OpenCL C, as `__OPENCL_C_VERSION__` has it: 100, 110, 120, 200, 300 or 310.
+    pub version: u32,
+    /// The device's version of OpenCL, as `__OPENCL_VERSION__` has it.
+    pub device_version: u32,
+    /// The device's extensions, such as `cl_khr_fp64`.
+    pub extensions: Vec<String>,
+    /// The device's OpenCL C features, such as `__opencl_c_images`.
+    pub features: Vec<String>,
+    /// `-D` and `-U`, in order.
+    pub defines: Vec<Define>,
+    /// `-I`, in order.
+    pub include_dirs: Vec<PathBuf>,
+    /// Embedded headers. Of two with one name, the first counts.
+    pub headers: Vec<Header>,
+    /// The floating-point options.
+    pub float: FloatOptions,
+    /// Whether the local size must divide the global size: below OpenCL C 2.0, or by option.
+    pub uniform_groups: bool,
+    /// What becomes of warnings.
+    pub warnings: Warnings,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Self {
+            version: 120,
+            device_version: 300,
+            extensions: Vec::new(),
+            features: Vec::new(),
+            defines: Vec::new(),
+            include_dirs: Vec::new(),
+            headers: Vec::new(),
+            float: FloatOptions::empty(),
+            uniform_groups: true,
+            warnings: Warnings::Report,
+        }
+    }
+}
+
+impl Config {
+    /// Whether the device has an extension or feature, whatever the language version.
+    pub fn supports(&self, name: &str) -> bool {
+        self.extensions.iter().chain(&self.features).any(|known| known == name)
+    }
+}
