@@ -444,6 +444,8 @@ named! {
         AtomicFloatAdd,
         /// The device's `Exp2` is within 2 ulp wherever the result is normal.
         AccurateExp2,
+        /// [`Op::SubGroup`] works, on every type that the device has.
+        SubGroups,
         /// The kernel was built with `-cl-unsafe-math-optimizations`, or an option that implies it.
         RelaxedMath,
     }

@@ -1,5 +1,7 @@
 //! What a device can do, as far as code generation cares.
 
+use vkcl_ir::{Feature, Scalar, Type};
+
 bitflags::bitflags! {
     /// Optional abilities of a device. Every one may be absent.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -14,7 +16,8 @@ bitflags::bitflags! {
         const FLOAT16 = 1 << 3;
         /// `shaderFloat64`
         const FLOAT64 = 1 << 4;
-        /// `shaderBufferInt64Atomics` and `shaderSharedInt64Atomics`. It needs `INT64`.
+        /// `shaderBufferInt64Atomics` and `shaderSharedInt64Atomics`. It needs `INT64`, and
+        /// `WORKGROUP_LAYOUT` for local memory that is also used in smaller pieces.
         const INT64_ATOMICS = 1 << 5;
         /// `shaderBufferFloat32AtomicAdd`
         const FLOAT_ATOMIC_ADD = 1 << 6;
@@ -81,4 +84,47 @@ pub struct Target {
     pub sub_group_size: u32,
     /// The most private memory per work-item to ask of the driver. More goes to scratch memory.
     pub private_bytes: u32,
+}
+
+impl Target {
+    /// Whether the device has a feature. Those that are build options give false.
+    pub fn has(&self, feature: Feature) -> bool {
+        self.can(match feature {
+            Feature::FusedFma => Capabilities::FUSED_FMA,
+            Feature::FusedFma64 => Capabilities::FUSED_FMA64,
+            Feature::Float16 => Capabilities::FLOAT16,
+            Feature::Float64 => Capabilities::FLOAT64,
+            Feature::NativeInt64 => Capabilities::INT64,
+            Feature::AtomicFloatAdd => Capabilities::FLOAT_ATOMIC_ADD,
+            Feature::AccurateExp2 => Capabilities::ACCURATE_EXP2,
+            Feature::SubGroups => Capabilities::FULL_SUB_GROUPS,
+            Feature::RelaxedMath => return false,
+        })
+    }
+
+    /// Whether the device has all these capabilities.
+    pub fn can(&self, capabilities: Capabilities) -> bool {
+        self.capabilities.contains(capabilities)
+    }
+
+    /// Whether a shader can hold the lanes of this type as they are.
+    pub fn supports(&self, ty: Type) -> bool {
+        self.can(match ty.scalar {
+            Scalar::I8 => Capabilities::INT8,
+            Scalar::I16 => Capabilities::INT16,
+            Scalar::I64 | Scalar::Ptr => Capabilities::INT64,
+            Scalar::F16 => Capabilities::FLOAT16,
+            Scalar::F64 => Capabilities::FLOAT64,
+            _ => Capabilities::empty(),
+        })
+    }
+}
+
+impl Capabilities {
+    /// What it takes to run [`vkcl_ir::Op::SubGroup`] on every type that the device has.
+    pub const FULL_SUB_GROUPS: Self = Self::SUB_GROUPS
+        .union(Self::SUB_GROUP_TYPES)
+        .union(Self::INT8)
+        .union(Self::INT16)
+        .union(Self::INT64);
 }

@@ -10,7 +10,7 @@ bitflags::bitflags! {
         const FIRST_GROUP_ZERO = 1 << 1;
         /// In each dimension, offset plus global size is below 2^31.
         const SMALL_IDS = 1 << 2;
-        /// Every pointer argument points into an allocation of at most 2^31 bytes.
+        /// Every pointer argument points into an allocation of at most [`Facts::SMALL_BUFFER_BYTES`].
         const SMALL_BUFFERS = 1 << 3;
         /// Every pointer argument is a multiple of 16.
         const ALIGNED_BUFFERS = 1 << 4;
@@ -31,4 +31,9 @@ pub struct Variant {
     pub arg_states: Vec<u32>,
     /// What else is known.
     pub facts: Facts,
+}
+
+impl Facts {
+    /// The margin lets a constant part of an offset be split off, leaving the rest in 32 bits.
+    pub const SMALL_BUFFER_BYTES: u64 = (1 << 31) - (1 << 20);
 }
