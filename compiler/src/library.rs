@@ -1,0 +1,1 @@
+//! Brings built-in functions into a program.
