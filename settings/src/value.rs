@@ -1,0 +1,124 @@
+//! The kinds of value that variables take.
+
+use std::ffi::OsStr;
+use std::path::PathBuf;
+
+use crate::Level;
+
+/// The kind of a device.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DeviceType {
+    /// A discrete, integrated or virtual GPU.
+    Gpu,
+    /// The host's processor.
+    Cpu,
+    /// Anything else.
+    Accelerator,
+}
+
+/// A kind of Vulkan call that can be made to fail.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FaultSite {
+    /// An allocation of memory, or of an object for recording, finds none.
+    Allocate,
+    /// A submission finds no memory.
+    Submit,
+    /// A submission finds the device lost.
+    Lose,
+}
+
+/// One call that is to fail.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Fault {
+    /// Its kind.
+    pub site: FaultSite,
+    /// Its number among the calls of that kind, from 1.
+    pub call: u32,
+}
+
+pub(crate) trait Value: Sized {
+    /// Completes "expected ...".
+    const EXPECTED: &'static str;
+
+    fn parse(text: &OsStr) -> Option<Self>;
+}
+
+fn keyword<T: Copy>(text: &OsStr, choices: &[(&str, T)]) -> Option<T> {
+    choices.iter().find(|(word, _)| text.eq_ignore_ascii_case(word)).map(|&(_, value)| value)
+}
+
+impl<T: Value> Value for Option<T> {
+    const EXPECTED: &'static str = T::EXPECTED;
+
+    fn parse(text: &OsStr) -> Option<Self> {
+        T::parse(text).map(Some)
+    }
+}
+
+impl Value for bool {
+    const EXPECTED: &'static str = "0 or 1";
+
+    fn parse(text: &OsStr) -> Option<Self> {
+        let off = [("0", false), ("off", false), ("false", false), ("no", false)];
+        let on = [("1", true), ("on", true), ("true", true), ("yes", true)];
+        keyword(text, &off).or(keyword(text, &on))
+    }
+}
+
+impl Value for u32 {
+    const EXPECTED: &'static str = "a whole number";
+
+    fn parse(text: &OsStr) -> Option<Self> {
+        text.to_str()?.parse().ok()
+    }
+}
+
+impl Value for PathBuf {
+    const EXPECTED: &'static str = "a path";
+
+    fn parse(text: &OsStr) -> Option<Self> {
+        // The application may change its directory before the path is used.
+        std::path::absolute(text).ok()
+    }
+}
+
+impl Value for Vec<String> {
+    const EXPECTED: &'static str = "a list separated by commas";
+
+    fn parse(text: &OsStr) -> Option<Self> {
+        let items = text.to_str()?.split(',').map(str::trim).filter(|item| !item.is_empty());
+        Some(items.map(str::to_owned).collect())
+    }
+}
+
+impl Value for DeviceType {
+    const EXPECTED: &'static str = "gpu, cpu or accelerator";
+
+    fn parse(text: &OsStr) -> Option<Self> {
+        keyword(text, &[("gpu", Self::Gpu), ("cpu", Self::Cpu), ("accelerator", Self::Accelerator)])
+    }
+}
+
+impl Value for Level {
+    const EXPECTED: &'static str = "off, error, warn, info or debug";
+
+    fn parse(text: &OsStr) -> Option<Self> {
+        let levels =
+            [("error", Self::Error), ("warn", Self::Warn), ("info", Self::Info), ("debug", Self::Debug)];
+        keyword(text, &levels).or(bool::parse(text).map(|on| if on { Self::Info } else { Self::Off }))
+    }
+}
+
+impl Value for Fault {
+    const EXPECTED: &'static str = "allocate:N, submit:N or lose:N";
+
+    fn parse(text: &OsStr) -> Option<Self> {
+        let (site, call) = text.to_str()?.split_once(':')?;
+        let sites = [
+            ("allocate", FaultSite::Allocate),
+            ("submit", FaultSite::Submit),
+            ("lose", FaultSite::Lose),
+        ];
+        Some(Self { site: keyword(site.as_ref(), &sites)?, call: call.parse().ok()? })
+    }
+}
