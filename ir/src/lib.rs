@@ -15,7 +15,9 @@ mod function;
 mod kernel;
 mod module;
 mod op;
+pub mod text;
 mod types;
+pub mod verify;
 
 pub use builder::Builder;
 pub use entities::{Array, Block, Func, Global, Slot, Value};
