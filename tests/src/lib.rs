@@ -1,1 +1,27 @@
-//! Black-box tests of the driver through the ICD loader.
+//! The harness of the black-box tests, which drive `libvkcl.so` through the system's ICD loader.
+//!
+//! ```text
+//! #[test]
+//! fn adds() {
+//!     vkcl_tests::run(|rig| {
+//!         let mut data = vec![1, 2, 3];
+//!         let source = "kernel void k(global int *p, int n) { p[get_global_id(0)] += n; }";
+//!         rig.run(source, &[3], &mut [&mut data, &mut 10]);
+//!         assert_eq!(data, [11, 12, 13]);
+//!     });
+//! }
+//! ```
+//!
+//! The closure runs in a process of its own, so a crash or a hang fails that test only. The test
+//! also fails if `spirv-val` rejects a module that the driver emitted, or if Vulkan's validation
+//! layer, when it is enabled, says anything.
+//!
+//! The library is the `libvkcl.so` that Cargo built beside the tests, or the one that
+//! `TEST_VKCL_LIBRARY` names.
+
+mod case;
+mod rig;
+
+pub use case::{Case, Output, run};
+pub use rig::{Param, Rig};
+pub use vkcl_client::*;

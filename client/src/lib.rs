@@ -1,0 +1,20 @@
+//! A small, safe OpenCL application interface, for the `vkcl` command and the tests.
+//!
+//! It opens the system's ICD loader at run time and knows nothing of vkcl, so it drives any
+//! platform. What it does not wrap, [`cl!`] calls directly.
+
+#![expect(unsafe_code, reason = "this crate is the C edge of an application")]
+
+mod loader;
+mod memory;
+mod object;
+mod program;
+mod queue;
+
+pub use bytemuck::{self, Pod};
+pub use loader::{Error, Loader, Result, check, create, loader};
+pub use memory::{Buffer, Image, Mem, Sampler, image_desc};
+pub use object::{Context, Device, Info, Platform};
+pub use opencl_sys as sys;
+pub use program::{Arg, Kernel, Local, Program};
+pub use queue::{Event, Queue, Rect};

@@ -1,0 +1,1 @@
+//! The built-in functions, other than math and images.

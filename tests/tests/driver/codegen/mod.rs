@@ -1,0 +1,1 @@
+//! Legalisation and the workarounds for drivers.

@@ -1,0 +1,1 @@
+//! Generated kernels, against an oracle.

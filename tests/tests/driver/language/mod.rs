@@ -1,0 +1,1 @@
+//! OpenCL C, feature by feature.

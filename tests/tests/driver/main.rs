@@ -1,0 +1,11 @@
+//! Black-box tests of the driver. They are one binary, because each link costs time.
+
+mod api;
+mod builtins;
+mod codegen;
+mod differential;
+mod il;
+mod images;
+mod language;
+mod math;
+mod runtime;

@@ -1,0 +1,1 @@
+//! Queues, events, memory and the cache.
