@@ -446,6 +446,8 @@ named! {
         AccurateExp2,
         /// [`Op::SubGroup`] works, on every type that the device has.
         SubGroups,
+        /// Conversion between `f16` and `f32` rounds to even, and keeps denormals and specials.
+        ExactHalf,
         /// The kernel was built with `-cl-unsafe-math-optimizations`, or an option that implies it.
         RelaxedMath,
     }

@@ -98,6 +98,12 @@ impl Target {
             Feature::AtomicFloatAdd => Capabilities::FLOAT_ATOMIC_ADD,
             Feature::AccurateExp2 => Capabilities::ACCURATE_EXP2,
             Feature::SubGroups => Capabilities::FULL_SUB_GROUPS,
+            Feature::ExactHalf => {
+                Capabilities::FLOAT16
+                    | Capabilities::PRESERVE_SPECIALS_16
+                    | Capabilities::PRESERVE_DENORMALS_16
+                    | Capabilities::ROUND_EVEN_16
+            }
             Feature::RelaxedMath => return false,
         })
     }
