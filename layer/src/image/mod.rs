@@ -1,1 +1,179 @@
 //! Images and samplers.
+//!
+//! An image's pixels are in a `VkImage` of its own, or in the buffer that it was made from. Kernels
+//! see a 1D image over a buffer through a texel view. Vulkan cannot give an image a chosen row
+//! pitch, so they see a 2D one through a *shadow* `VkImage`, copied from the buffer before each
+//! launch and back after a launch that writes. All other commands go to the buffer itself.
+
+mod binding;
+mod commands;
+mod copy;
+mod format;
+mod mirror;
+mod pixel;
+mod sampler;
+mod shape;
+mod state;
+mod support;
+mod texels;
+
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use vkcl_ir::ImageDim;
+
+use self::binding::View;
+pub use self::commands::Mapping;
+pub use self::format::{ChannelOrder, ChannelType, Format};
+use self::mirror::Mirror;
+pub use self::sampler::{Addressing, Sampler};
+pub use self::shape::{Pixels, Shape};
+pub use self::support::ImageLimits;
+use self::texels::Texels;
+use crate::{Buffer, Contents, Context, Direction, ImageArgument, Layout, Resource, Result};
+
+/// An image. Commands keep what they use alive.
+#[derive(Clone)]
+pub struct Image(Arc<Inner>);
+
+/// Fields are dropped in order: the views before what they view.
+struct Inner {
+    shape: Shape,
+    format: Format,
+    /// How the pixels lie in host memory, or in the buffer.
+    layout: Layout,
+    views: Mutex<Vec<View>>,
+    store: Store,
+    /// What in the store moves from device to device.
+    data: Arc<dyn Resource>,
+    destructors: Destructors,
+    /// The image that this one was made from, whose destructors must run after this one's.
+    _parent: Option<Image>,
+}
+
+#[derive(Clone)]
+enum Store {
+    Texels { texels: Arc<Texels>, mirror: Arc<Mirror> },
+    Buffer { buffer: Buffer, shadow: Option<Arc<Texels>> },
+}
+
+impl Image {
+    /// Makes an image with memory of its own. A region in `contents` covers the whole image, and
+    /// its pitches become the image's.
+    pub fn new(
+        context: &Context,
+        shape: Shape,
+        format: Format,
+        contents: Contents,
+    ) -> Result<Self> {
+        let host = match contents {
+            Contents::Undefined => None,
+            Contents::Copy(host) | Contents::Use(host) => Some(host),
+        };
+        let extent = shape::in_bytes(shape.size, format.element_size());
+        let layout =
+            host.map_or(Layout::packed(0, extent), |host| Layout { offset: 0, ..host.layout });
+        let mirror = Arc::new(match contents {
+            Contents::Use(host) => Mirror::borrowed(host.layout.offset),
+            _ => Mirror::owned(layout.slice_pitch * shape.size[2])?,
+        });
+        let store = Store::Texels { texels: Texels::new(shape, format), mirror };
+        let image = Self::with_store(shape, format, layout, store, None);
+        if let [only] = context.gpus() {
+            image.0.data.allocate(only)?;
+        }
+        if let Some(host) = host {
+            context.run(image.transfer(Direction::ToDevice, [0; 3], host))?;
+        }
+        Ok(image)
+    }
+
+    /// Makes a 1D or 2D image whose pixels are those at the start of a buffer.
+    pub fn from_buffer(buffer: &Buffer, shape: Shape, format: Format, row_pitch: u64) -> Self {
+        let layout = Layout { offset: 0, row_pitch, slice_pitch: row_pitch * shape.size[1] };
+        let shadow = (shape.dim != ImageDim::Buffer).then(|| Texels::new(shape, format));
+        Self::with_store(
+            shape,
+            format,
+            layout,
+            Store::Buffer { buffer: buffer.clone(), shadow },
+            None,
+        )
+    }
+
+    /// Makes an image that sees this one's pixels in an order that [`ChannelOrder::can_view`] its own.
+    pub fn with_order(&self, order: ChannelOrder) -> Self {
+        let (format, store) = (Format { order, ..self.format() }, self.0.store.clone());
+        Self::with_store(self.shape(), format, self.layout(), store, Some(self.clone()))
+    }
+
+    fn with_store(
+        shape: Shape,
+        format: Format,
+        layout: Layout,
+        store: Store,
+        parent: Option<Self>,
+    ) -> Self {
+        let data = match &store {
+            Store::Texels { texels, .. } => texels.clone(),
+            Store::Buffer { buffer, .. } => buffer.resource(),
+        };
+        let (views, destructors) = Default::default();
+        Self(Arc::new(Inner {
+            shape,
+            format,
+            layout,
+            views,
+            store,
+            data,
+            destructors,
+            _parent: parent,
+        }))
+    }
+
+    /// Its type and size.
+    pub fn shape(&self) -> Shape {
+        self.0.shape
+    }
+
+    /// Its format.
+    pub fn format(&self) -> Format {
+        self.0.format
+    }
+
+    /// Its pitches, in host memory or in its buffer. The layers of a 1D array count as rows, and an
+    /// image with no third axis as one slice.
+    pub fn layout(&self) -> Layout {
+        self.0.layout
+    }
+
+    /// The bytes that it covers with those pitches.
+    pub fn size(&self) -> u64 {
+        self.layout().slice_pitch * self.shape().size[2]
+    }
+
+    /// The image as a kernel argument.
+    pub fn argument(&self) -> ImageArgument {
+        ImageArgument(self.0.clone())
+    }
+
+    /// Runs `callback` when every clone and command is gone; the last one added runs first.
+    pub fn on_destroy(&self, callback: impl FnOnce() + Send + 'static) {
+        self.0.destructors.push(callback);
+    }
+}
+
+#[derive(Default)]
+struct Destructors(Mutex<Vec<Box<dyn FnOnce() + Send>>>);
+
+impl Destructors {
+    fn push(&self, callback: impl FnOnce() + Send + 'static) {
+        self.0.lock().push(Box::new(callback));
+    }
+}
+
+impl Drop for Destructors {
+    fn drop(&mut self) {
+        self.0.get_mut().drain(..).rev().for_each(|callback| callback());
+    }
+}

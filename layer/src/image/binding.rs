@@ -1,0 +1,206 @@
+//! Images as kernel arguments: their views, and what a launch does before and after.
+
+use std::sync::Arc;
+
+use ash::vk;
+use vkcl_ir::{ImageAccess, ImageDim, ImageField};
+use vkcl_legalize::{ArgUse, Binding, BindingKind};
+
+use super::copy::{self, Place, WHOLE_IMAGE};
+use super::format::IDENTITY;
+use super::texels::Texels;
+use super::{Inner, Store, sampler, state};
+use crate::{
+    BoundImage, Buffer, Command, Descriptor, Device, Direction, Error, Gpu, Hazard, Recorder,
+    Residency, Resource, Result,
+};
+
+/// A view of an image on one device.
+pub(super) struct View {
+    gpu: &'static Gpu,
+    is_storage: bool,
+    descriptor: Descriptor,
+}
+
+impl Drop for View {
+    fn drop(&mut self) {
+        // SAFETY: launches keep the image alive, so none is using its views any more.
+        unsafe {
+            match self.descriptor {
+                Descriptor::Image(info) => self.gpu.vk.destroy_image_view(info.image_view, None),
+                Descriptor::Texel(view) => self.gpu.vk.destroy_buffer_view(view, None),
+            }
+        }
+    }
+}
+
+impl Inner {
+    /// The view's descriptor, with no sampler.
+    fn view(&self, gpu: &'static Gpu, is_storage: bool) -> Result<Descriptor> {
+        let mut views = self.views.lock();
+        let is_wanted =
+            |view: &&View| view.gpu.device == gpu.device && view.is_storage == is_storage;
+        if let Some(view) = views.iter().find(is_wanted) {
+            return Ok(view.descriptor);
+        }
+        let access = if is_storage { ImageAccess::WriteOnly } else { ImageAccess::ReadOnly };
+        if !self.format.is_supported(gpu.device, self.shape.dim, access) {
+            let reason = format!("the device has no {access} images of {:?}", self.format);
+            return Err(Error::OutOfResources(reason));
+        }
+        let descriptor = match &self.store {
+            Store::Texels { texels, .. } | Store::Buffer { shadow: Some(texels), .. } => {
+                self.create_image_view(gpu, texels, is_storage)?
+            }
+            Store::Buffer { buffer, shadow: None } => self.create_buffer_view(gpu, buffer)?,
+        };
+        views.push(View { gpu, is_storage, descriptor });
+        Ok(descriptor)
+    }
+
+    fn create_image_view(
+        &self,
+        gpu: &Gpu,
+        texels: &Texels,
+        is_storage: bool,
+    ) -> Result<Descriptor> {
+        let (format, swizzle, usage) = if is_storage {
+            (self.format.stored(), IDENTITY, vk::ImageUsageFlags::STORAGE)
+        } else {
+            (self.format.sampled(), self.format.order.to_colour(), vk::ImageUsageFlags::SAMPLED)
+        };
+        let first = vk::ComponentSwizzle::R.as_raw();
+        let [r, g, b, a] =
+            swizzle.map(|lane| vk::ComponentSwizzle::from_raw(first + i32::from(lane)));
+        let mut usage = vk::ImageViewUsageCreateInfo::default().usage(usage);
+        let info = vk::ImageViewCreateInfo::default()
+            .image(texels.handle(gpu))
+            .view_type(view_type(self.shape.dim))
+            .format(format)
+            .components(vk::ComponentMapping { r, g, b, a })
+            .subresource_range(WHOLE_IMAGE)
+            .push_next(&mut usage);
+        // SAFETY: the image has this usage, and this format is among its view formats.
+        let view = unsafe { gpu.vk.create_image_view(&info, None) }?;
+        let info = vk::DescriptorImageInfo::default().image_layout(vk::ImageLayout::GENERAL);
+        Ok(Descriptor::Image(info.image_view(view)))
+    }
+
+    fn create_buffer_view(&self, gpu: &'static Gpu, buffer: &Buffer) -> Result<Descriptor> {
+        let span = buffer.span(gpu)?;
+        let info = vk::BufferViewCreateInfo::default()
+            .buffer(span.buffer)
+            .format(self.format.stored())
+            .offset(span.offset)
+            .range(self.shape.size[0] * self.format.element_size());
+        // SAFETY: the range lies in the buffer, and every buffer's offset suits a texel view.
+        Ok(Descriptor::Texel(unsafe { gpu.vk.create_buffer_view(&info, None) }?))
+    }
+
+    /// Copies the pixels of a 2D image that is made from a buffer to its shadow, or back.
+    fn synchronize_shadow(&self, recorder: &mut Recorder, to_shadow: bool) -> Result<()> {
+        let Store::Buffer { buffer, shadow: Some(shadow) } = &self.store else { return Ok(()) };
+        let buffer = Place::Linear(buffer.span(recorder.gpu)?, self.layout);
+        let shadow = shadow.place(recorder.gpu, [0; 3]);
+        let (from, to) = if to_shadow { (buffer, shadow) } else { (shadow, buffer) };
+        copy::record(recorder, from, to, self.shape.size, self.format.element_size())
+    }
+}
+
+fn view_type(dim: ImageDim) -> vk::ImageViewType {
+    match dim {
+        ImageDim::Line | ImageDim::Buffer => vk::ImageViewType::TYPE_1D,
+        ImageDim::LineArray => vk::ImageViewType::TYPE_1D_ARRAY,
+        ImageDim::Plane => vk::ImageViewType::TYPE_2D,
+        ImageDim::PlaneArray => vk::ImageViewType::TYPE_2D_ARRAY,
+        ImageDim::Volume => vk::ImageViewType::TYPE_3D,
+    }
+}
+
+impl BoundImage for Inner {
+    fn resource(self: Arc<Self>) -> Arc<dyn Resource> {
+        match self.store {
+            Store::Buffer { shadow: Some(_), .. } => self,
+            _ => self.data.clone(),
+        }
+    }
+
+    fn hazard(&self) -> Hazard {
+        match &self.store {
+            Store::Texels { texels, .. } | Store::Buffer { shadow: Some(texels), .. } => {
+                texels.hazard
+            }
+            Store::Buffer { buffer, shadow: None } => buffer.hazard(),
+        }
+    }
+
+    fn state(&self, device: &'static Device, access: ImageAccess) -> u32 {
+        state::state(device, self.shape.dim, self.format, access)
+    }
+
+    fn field(&self, field: ImageField) -> u32 {
+        let size = match field {
+            ImageField::ChannelOrder => return self.format.order as u32,
+            ImageField::ChannelType => return self.format.data as u32,
+            ImageField::Width => Some(self.shape.size[0]),
+            ImageField::Height => self.shape.height(),
+            ImageField::Depth => self.shape.depth(),
+            ImageField::ArraySize => self.shape.layers(),
+            ImageField::State => None,
+        };
+        size.unwrap_or(0) as u32
+    }
+
+    fn descriptor(&self, gpu: &'static Gpu, binding: &Binding) -> Result<Descriptor> {
+        Ok(match (self.view(gpu, binding.kind == BindingKind::Storage)?, binding.kind) {
+            (Descriptor::Image(info), BindingKind::Sampled(bits)) => {
+                Descriptor::Image(info.sampler(sampler::linear(gpu, bits)?))
+            }
+            (descriptor, _) => descriptor,
+        })
+    }
+
+    fn before_launch(&self, recorder: &mut Recorder, usage: ArgUse) -> Result<()> {
+        // A kernel that only writes may leave pixels alone, and those are copied back too.
+        if usage.is_empty() { Ok(()) } else { self.synchronize_shadow(recorder, true) }
+    }
+
+    fn after_launch(&self, recorder: &mut Recorder, usage: ArgUse) -> Result<()> {
+        if usage.contains(ArgUse::WRITE) {
+            self.synchronize_shadow(recorder, false)
+        } else {
+            Ok(())
+        }
+    }
+}
+
+/// The image's data, which on a device that launches with it also has room for the shadow.
+impl Resource for Inner {
+    fn residency(&self) -> &Residency {
+        self.data.residency()
+    }
+
+    fn allocate(&self, gpu: &'static Gpu) -> Result<()> {
+        if let Store::Buffer { shadow: Some(shadow), .. } = &self.store {
+            shadow.allocate(gpu)?;
+        }
+        self.data.allocate(gpu)
+    }
+
+    fn packed_size(&self) -> u64 {
+        self.data.packed_size()
+    }
+
+    unsafe fn transfer_all(self: Arc<Self>, direction: Direction, host: *mut u8) -> Command {
+        // SAFETY: the caller's promise is the same.
+        unsafe { self.data.clone().transfer_all(direction, host) }
+    }
+}
+
+trait BufferHazard {
+    fn hazard(&self) -> Hazard {
+        Hazard::unique()
+    }
+}
+
+impl BufferHazard for Buffer {}

@@ -1,0 +1,128 @@
+//! The commands on images. The caller has checked that their regions lie in their objects.
+
+use super::copy::{self, Place};
+use super::pixel::Pixel;
+use super::shape::in_bytes;
+use super::{Image, Pixels, Shape, Store};
+use crate::{Access, Buffer, Command, Direction, Gpu, HostRegion, Layout, MapMode, Result};
+
+/// A region of an image, as the host sees it while it is mapped.
+pub struct Mapping {
+    /// Its first pixel. The pitches are those of [`Image::layout`].
+    pub address: *mut u8,
+    /// What brings the pixels there.
+    pub map: Command,
+    /// What brings them back.
+    pub unmap: Command,
+}
+
+impl Image {
+    /// Reads or writes the region that starts at `origin`, and has the extent of `host`.
+    pub fn transfer(&self, direction: Direction, origin: Pixels, host: HostRegion) -> Command {
+        match &self.0.store {
+            Store::Buffer { buffer, .. } => {
+                Command::transfer(direction, buffer, self.layout_at(origin), host)
+            }
+            Store::Texels { texels, .. } => {
+                let access = match direction {
+                    Direction::ToDevice => Access::Write,
+                    Direction::ToHost => Access::Read,
+                };
+                let command = texels.clone().transfer(direction, origin, host, self.clone());
+                command.using(texels.clone(), access)
+            }
+        }
+    }
+
+    /// Copies a region to an image of the same format. The regions do not overlap.
+    pub fn copy(&self, origin: Pixels, to: &Self, to_origin: Pixels, region: Pixels) -> Command {
+        let (source, target) = (self.clone(), to.clone());
+        let command = Command::device(move |recorder| {
+            let from = source.place(recorder.gpu, origin)?;
+            let to = target.place(recorder.gpu, to_origin)?;
+            copy::record(recorder, from, to, region, source.format().element_size())
+        });
+        command.using(self.0.data.clone(), Access::Read).using(to.0.data.clone(), Access::Write)
+    }
+
+    /// Copies a region to `offset` in a buffer, with no gaps.
+    pub fn copy_to_buffer(
+        &self,
+        origin: Pixels,
+        region: Pixels,
+        to: &Buffer,
+        offset: u64,
+    ) -> Command {
+        self.copy(origin, &self.packed_in(to, offset, region), [0; 3], region)
+    }
+
+    /// Copies a region from `offset` in a buffer, where it has no gaps.
+    pub fn copy_from_buffer(
+        &self,
+        origin: Pixels,
+        region: Pixels,
+        from: &Buffer,
+        offset: u64,
+    ) -> Command {
+        self.packed_in(from, offset, region).copy([0; 3], self, origin, region)
+    }
+
+    /// Fills a region. `colour` holds the bits of floats, or integers if the channels are.
+    pub fn fill(&self, origin: Pixels, region: Pixels, colour: [u32; 4]) -> Command {
+        let (image, pixel) = (self.clone(), Pixel::new(self.format(), colour));
+        let command = Command::device(move |recorder| match image.place(recorder.gpu, origin)? {
+            Place::Image { handle, hazard, .. } if region == image.shape().size => {
+                copy::clear(recorder, handle, hazard, pixel);
+                Ok(())
+            }
+            place => copy::fill(recorder, place, region, pixel),
+        });
+        command.using(self.0.data.clone(), Access::Write)
+    }
+
+    /// Prepares to map a region.
+    pub fn map(&self, origin: Pixels, region: Pixels, mode: MapMode) -> Result<Mapping> {
+        let base = match &self.0.store {
+            Store::Buffer { buffer, .. } => buffer.host_address()?,
+            Store::Texels { mirror, .. } => mirror.address()?,
+        };
+        let layout = self.layout_at(origin);
+        let extent = in_bytes(region, self.format().element_size());
+        // SAFETY: the host memory has the image's layout, and lives as long as the image.
+        let host = unsafe { HostRegion::new(base, layout, extent) };
+        let transfer = |direction, unless| match mode == unless {
+            true => Command::nothing(),
+            false => self.transfer(direction, origin, host),
+        };
+        Ok(Mapping {
+            address: base.wrapping_add(layout.offset as usize),
+            map: transfer(Direction::ToHost, MapMode::WriteInvalidate),
+            unmap: transfer(Direction::ToDevice, MapMode::Read),
+        })
+    }
+
+    /// Has the image moved to the queue's device before `command` runs.
+    pub fn migrate_for(&self, command: Command) -> Command {
+        command.using(self.0.data.clone(), Access::Read)
+    }
+
+    pub(super) fn place(&self, gpu: &'static Gpu, origin: Pixels) -> Result<Place> {
+        Ok(match &self.0.store {
+            Store::Texels { texels, .. } => texels.place(gpu, origin),
+            Store::Buffer { buffer, .. } => {
+                Place::Linear(buffer.span(gpu)?, self.layout_at(origin))
+            }
+        })
+    }
+
+    /// A part of a buffer as an image like this one, for use in a copy.
+    fn packed_in(&self, buffer: &Buffer, offset: u64, region: Pixels) -> Self {
+        let layout = Layout::packed(offset, in_bytes(region, self.format().element_size()));
+        let store = Store::Buffer { buffer: buffer.clone(), shadow: None };
+        Self::with_store(Shape { size: region, ..self.shape() }, self.format(), layout, store, None)
+    }
+
+    fn layout_at(&self, origin: Pixels) -> Layout {
+        self.layout().advanced(in_bytes(origin, self.format().element_size()))
+    }
+}

@@ -1,0 +1,80 @@
+//! Samplers. An OpenCL sampler is only its `CLK_*` bits, on which shaders are specialised; the few
+//! Vulkan samplers that linear reads need are shared by the whole device.
+
+use std::collections::BTreeMap;
+
+use ash::vk;
+use parking_lot::Mutex;
+use strum::FromRepr;
+
+use crate::{Gpu, Result};
+
+const NORMALIZED: u32 = 1;
+const NEAREST: u32 = 0x10;
+const LINEAR: u32 = 0x20;
+
+/// What a sampler does with coordinates outside the image. The values are the `CLK_ADDRESS_*` ones.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, FromRepr)]
+#[repr(u32)]
+#[expect(missing_docs, reason = "named as in OpenCL")]
+pub enum Addressing {
+    None = 0,
+    ClampToEdge = 2,
+    Clamp = 4,
+    Repeat = 6,
+    MirroredRepeat = 8,
+}
+
+/// How a kernel reads an image.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Sampler {
+    /// Whether coordinates run from 0 to 1.
+    pub normalized: bool,
+    /// What happens outside the image.
+    pub addressing: Addressing,
+    /// Whether neighbouring pixels are blended.
+    pub linear: bool,
+}
+
+impl Sampler {
+    /// Its value as a `sampler_t`.
+    pub fn bits(self) -> u32 {
+        let filter = if self.linear { LINEAR } else { NEAREST };
+        filter | self.addressing as u32 | u32::from(self.normalized)
+    }
+}
+
+/// The linear Vulkan sampler with the addressing mode and normalization in `bits`.
+pub(super) fn linear(gpu: &'static Gpu, bits: u32) -> Result<vk::Sampler> {
+    static SAMPLERS: Mutex<BTreeMap<(usize, u32), vk::Sampler>> = Mutex::new(BTreeMap::new());
+    let key = (gpu.device.index(), bits);
+    let mut samplers = SAMPLERS.lock();
+    if let Some(&sampler) = samplers.get(&key) {
+        return Ok(sampler);
+    }
+    // SAFETY: `describe` keeps to Vulkan's rules for unnormalized coordinates.
+    let sampler = unsafe { gpu.vk.create_sampler(&describe(bits), None) }?;
+    samplers.insert(key, sampler);
+    Ok(sampler)
+}
+
+fn describe(bits: u32) -> vk::SamplerCreateInfo<'static> {
+    use vk::SamplerAddressMode as Mode;
+    let normalized = bits & NORMALIZED != 0;
+    let mode = match Addressing::from_repr(bits & !NORMALIZED) {
+        Some(Addressing::Clamp) => Mode::CLAMP_TO_BORDER,
+        Some(Addressing::Repeat) if normalized => Mode::REPEAT,
+        Some(Addressing::MirroredRepeat) if normalized => Mode::MIRRORED_REPEAT,
+        _ => Mode::CLAMP_TO_EDGE,
+    };
+    // Vulkan gives the border an alpha of 1 where the format has none and then swizzles it, which
+    // makes this one colour right for every order.
+    vk::SamplerCreateInfo::default()
+        .border_color(vk::BorderColor::FLOAT_TRANSPARENT_BLACK)
+        .mag_filter(vk::Filter::LINEAR)
+        .min_filter(vk::Filter::LINEAR)
+        .address_mode_u(mode)
+        .address_mode_v(mode)
+        .address_mode_w(mode)
+        .unnormalized_coordinates(!normalized)
+}

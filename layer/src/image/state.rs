@@ -1,0 +1,66 @@
+//! The word that a shader is specialised on for each image argument.
+//!
+//! It tells shaders/library/image/format.cl what the image's Vulkan view leaves undone. A sampled
+//! view does everything for most formats, so those have the state 0 and share a shader.
+//!
+//! | Bits | Meaning |
+//! |---|---|
+//! | 0..8 | the swizzle from a texel to a colour |
+//! | 8..16 | the swizzle from a colour to a texel |
+//! | 16..20 | the kind of texel |
+//! | 20 | no Vulkan sampler can filter the image |
+//! | 24..32 | the SPIR-V format to declare for a storage image, or 0 |
+
+use ash::vk::FormatFeatureFlags as Features;
+use vkcl_ir::{ImageAccess, ImageDim};
+
+use super::format::{IDENTITY, Swizzle};
+use super::{ChannelOrder, ChannelType, Format, support};
+use crate::{Capabilities, Device};
+
+const FILTER_BY_FETCHES: u32 = 1 << 20;
+
+pub(super) fn state(device: &Device, dim: ImageDim, format: Format, access: ImageAccess) -> u32 {
+    let load = || swizzle(format.order.to_colour()) | kind(format);
+    let store = || swizzle(format.order.to_stored()) << 8 | kind(format);
+    let declared = |needed| match device.target().capabilities.contains(needed) {
+        true => 0,
+        false => u32::from(format.spirv()) << 24,
+    };
+    let (reads, writes) = (Capabilities::READ_WITHOUT_FORMAT, Capabilities::WRITE_WITHOUT_FORMAT);
+    match access {
+        ImageAccess::ReadOnly if dim == ImageDim::Buffer => load(),
+        ImageAccess::ReadOnly => sampled(device, format),
+        ImageAccess::WriteOnly => store() | declared(writes),
+        ImageAccess::ReadWrite => load() | store() | declared(reads | writes),
+    }
+}
+
+fn sampled(device: &Device, format: Format) -> u32 {
+    if format.is_packed() {
+        return kind(format) | FILTER_BY_FETCHES;
+    }
+    // A Vulkan border has an alpha of 1 wherever the format has none.
+    let has_border = !matches!(format.order, ChannelOrder::Rx | ChannelOrder::Rgx);
+    let filters = || support::has(device, format.sampled(), Features::SAMPLED_IMAGE_FILTER_LINEAR);
+    if format.data.is_integer() || (has_border && filters()) { 0 } else { FILTER_BY_FETCHES }
+}
+
+fn swizzle(swizzle: Swizzle) -> u32 {
+    let field = |(source, lane): (u8, u8)| u32::from(source ^ lane) << (2 * lane);
+    swizzle.into_iter().zip(IDENTITY).map(field).sum()
+}
+
+fn kind(format: Format) -> u32 {
+    let width = format.data.bytes().ilog2();
+    let kind = match format.data {
+        ChannelType::Unorm565 => 4,
+        ChannelType::Unorm555 => 5,
+        ChannelType::Unorm101010 => 6,
+        ChannelType::Unorm1010102 => 7,
+        ChannelType::Signed8 | ChannelType::Signed16 | ChannelType::Signed32 => 8 + width,
+        ChannelType::Unsigned8 | ChannelType::Unsigned16 | ChannelType::Unsigned32 => 12 + width,
+        _ => u32::from(format.order.is_srgb()),
+    };
+    kind << 16
+}

@@ -1,0 +1,100 @@
+//! Which images a device can have.
+
+use ash::vk::{self, FormatFeatureFlags as Features};
+use vkcl_ir::{ImageAccess, ImageDim};
+
+use super::{ChannelOrder, Format, Pixels, Shape};
+use crate::Device;
+
+/// A device's limits on images, as `clGetDeviceInfo` reports them. Sizes are in pixels.
+#[derive(Clone, Copy, Debug)]
+pub struct ImageLimits {
+    /// The greatest width and height of a 1D or 2D image, or of an array of them.
+    pub max_2d: u32,
+    /// The greatest width, height and depth of a 3D image.
+    pub max_3d: u32,
+    /// The most layers in an array.
+    pub max_array_size: u32,
+    /// The greatest width of a 1D image made from a buffer.
+    pub max_buffer_size: u32,
+    /// The most `read_only` image arguments of a kernel.
+    pub read_args: u32,
+    /// The most `write_only` image arguments of a kernel.
+    pub write_args: u32,
+    /// The most `write_only` and `read_write` image arguments of a kernel.
+    pub read_write_args: u32,
+    /// The most samplers in a kernel.
+    pub samplers: u32,
+    /// What the row pitch of a 2D image made from a buffer is a multiple of.
+    pub pitch_alignment: u32,
+    /// What the host pointer of that buffer is a multiple of.
+    pub base_alignment: u32,
+}
+
+impl ImageLimits {
+    /// The limits of `device`. Argument counts stop at what OpenCL requires.
+    pub fn of(device: &Device) -> Self {
+        let limits = device.vk_limits();
+        let stored = limits.max_per_stage_descriptor_storage_images.min(64);
+        Self {
+            max_2d: limits.max_image_dimension1_d.min(limits.max_image_dimension2_d),
+            max_3d: limits.max_image_dimension3_d,
+            max_array_size: limits.max_image_array_layers,
+            max_buffer_size: limits.max_texel_buffer_elements.min(1 << 30),
+            read_args: limits.max_per_stage_descriptor_sampled_images.min(128),
+            write_args: stored,
+            read_write_args: stored,
+            samplers: limits.max_per_stage_descriptor_samplers.min(32),
+            pitch_alignment: 1,
+            base_alignment: 1,
+        }
+    }
+
+    /// The size of the largest image of a type.
+    pub fn largest(&self, dim: ImageDim) -> Pixels {
+        let size = match dim {
+            ImageDim::Line => [self.max_2d, 1, 1],
+            ImageDim::Buffer => [self.max_buffer_size, 1, 1],
+            ImageDim::LineArray => [self.max_2d, self.max_array_size, 1],
+            ImageDim::Plane => [self.max_2d, self.max_2d, 1],
+            ImageDim::PlaneArray => [self.max_2d, self.max_2d, self.max_array_size],
+            ImageDim::Volume => [self.max_3d; 3],
+        };
+        size.map(u64::from)
+    }
+
+    /// Whether an image is within the limits.
+    pub fn allow(&self, shape: Shape) -> bool {
+        shape.size.into_iter().zip(self.largest(shape.dim)).all(|(size, most)| size <= most)
+    }
+}
+
+impl Format {
+    /// Whether `device` has images of this format and type that kernels can use with `access`.
+    pub fn is_supported(self, device: &Device, dim: ImageDim, access: ImageAccess) -> bool {
+        let is_plane = matches!(dim, ImageDim::Plane | ImageDim::PlaneArray);
+        if !self.is_offered() || (self.order == ChannelOrder::Depth && !is_plane) {
+            return false;
+        }
+        let writes = access != ImageAccess::ReadOnly;
+        if dim == ImageDim::Buffer {
+            let features = properties(device, self.stored()).buffer_features;
+            return features.contains(Features::UNIFORM_TEXEL_BUFFER)
+                && (!writes || features.contains(Features::STORAGE_TEXEL_BUFFER));
+        }
+        let basic = Features::SAMPLED_IMAGE | Features::TRANSFER_SRC | Features::TRANSFER_DST;
+        has(device, self.stored(), basic)
+            && has(device, self.sampled(), Features::SAMPLED_IMAGE)
+            && (!writes || has(device, self.stored(), Features::STORAGE_IMAGE))
+    }
+}
+
+/// Whether an image of a format can do all of `features`.
+pub(super) fn has(device: &Device, format: vk::Format, features: Features) -> bool {
+    properties(device, format).optimal_tiling_features.contains(features)
+}
+
+fn properties(device: &Device, format: vk::Format) -> vk::FormatProperties {
+    // SAFETY: the physical device is the instance's, and the format is one of Vulkan 1.0.
+    unsafe { device.instance().get_physical_device_format_properties(device.physical(), format) }
+}
