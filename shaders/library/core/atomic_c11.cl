@@ -84,12 +84,11 @@ bool __has_atomic_float_add(void) IR("has.atomic_float_add");
         return as_##T(found); \
     }
 
-// A NaN loses to any number, and -0 is less than +0.
+// A NaN loses to any number.
 #define FLOAT_LOOPS(T, BITS) \
-    static bool __precedes(T a, T b) { return (a < b) | ((a == b) & signbit(a)); } \
     RETRIED(T, BITS, add, old + x) \
-    RETRIED(T, BITS, min, isnan(old) | __precedes(x, old) ? x : old) \
-    RETRIED(T, BITS, max, isnan(old) | __precedes(old, x) ? x : old)
+    RETRIED(T, BITS, min, isnan(old) | (x < old) ? x : old) \
+    RETRIED(T, BITS, max, isnan(old) | (old < x) ? x : old)
 FLOAT_LOOPS(float, uint)
 FLOAT_LOOPS(double, ulong)
 
