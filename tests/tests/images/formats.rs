@@ -1,0 +1,166 @@
+//! Kernels read and write every listed format, and every image type.
+
+use vkcl_tests::sys::*;
+use vkcl_tests::{Kernel, Rig};
+
+use crate::model::*;
+
+/// A kernel over every pixel. `COLOUR` is its entry in a buffer, and `AT` its coordinates.
+fn kernel(rig: &Rig, kind: Kind, format: Format, access: &str, body: &str) -> Kernel {
+    let (suffix, scalar) = suffix_and_type(format);
+    let (name, lanes) = match format.0 {
+        CL_DEPTH => (kind.name.replace("_t", "_depth_t"), "x"),
+        _ => (kind.name.to_owned(), "xyzw"),
+    };
+    let source = format!(
+        "#define READ read_image{suffix}
+         #define WRITE write_image{suffix}
+         #define AT at.{}
+         #define COLOUR colours[(at.z * {} + at.y) * {} + at.x].{lanes}
+         kernel void k({access} {name} image, global {scalar}4 *colours) {{
+             int4 at = (int4)(get_global_id(0), get_global_id(1), get_global_id(2), 0);
+             {body}
+         }}",
+        kind.lanes, kind.size[1], kind.size[0]
+    );
+    rig.kernel(source, "-cl-std=CL3.0")
+}
+
+fn colours(picture: &Picture) -> Vec<[u32; 4]> {
+    positions(picture.size).map(|at| to_words(picture.format, picture.colour(at))).collect()
+}
+
+fn check_colours(picture: &Picture, got: &[[u32; 4]], what: &str) {
+    // Half a level of sRGB at its steepest; otherwise 2 ulp.
+    let tolerance = if matches!(picture.format.0, CL_sRGBA | CL_sBGRA) { 4e-3 } else { 2e-7 };
+    for (at, &got) in positions(picture.size).zip(got) {
+        assert_reads(picture.format, got, picture.colour(at), tolerance, what);
+    }
+}
+
+fn check_read(rig: &Rig, kind: Kind, format: Format) {
+    let picture = Picture::new(rig, kind, format, 1);
+    let mut got = colours(&Picture::new(rig, kind, format, 2));
+    let kernel = kernel(rig, kind, format, "read_only", "COLOUR = READ(image, AT);");
+    rig.launch(&kernel, &kind.size, &[], &mut [&mut &picture.image, &mut got]);
+    check_colours(&picture, &got, kind.name);
+}
+
+fn check_write(rig: &Rig, kind: Kind, format: Format) {
+    let (mut picture, other) =
+        (Picture::new(rig, kind, format, 1), Picture::new(rig, kind, format, 2));
+    let kernel = kernel(rig, kind, format, "write_only", "WRITE(image, AT, COLOUR);");
+    rig.launch(&kernel, &kind.size, &[], &mut [&mut &picture.image, &mut colours(&other)]);
+    picture.bytes = other.bytes;
+    picture.check(rig, kind.name);
+}
+
+fn check_exchange(rig: &Rig, kind: Kind, format: Format) {
+    let (mut picture, other) =
+        (Picture::new(rig, kind, format, 1), Picture::new(rig, kind, format, 2));
+    let body =
+        "typeof(READ(image, AT)) old = READ(image, AT); WRITE(image, AT, COLOUR); COLOUR = old;";
+    let mut got = colours(&other);
+    let kernel = kernel(rig, kind, format, "read_write", body);
+    rig.launch(&kernel, &kind.size, &[], &mut [&mut &picture.image, &mut got]);
+    check_colours(&picture, &got, kind.name);
+    picture.bytes = other.bytes;
+    picture.check(rig, kind.name);
+}
+
+/// Checks every listed format on the two kinds of Vulkan view, and a few on the other types.
+fn for_formats(flags: cl_mem_flags, check: fn(&Rig, Kind, Format)) {
+    let few = [(CL_RA, CL_SIGNED_INT16), (CL_BGRA, CL_UNORM_INT8), (CL_RGB, CL_UNORM_SHORT_565)];
+    vkcl_tests::run(|rig| {
+        for kind in KINDS {
+            let listed = rig.context.image_formats(flags, kind.code).unwrap();
+            assert!(listed.contains(&BYTES));
+            let all = [PLANE.code, BUFFER.code].contains(&kind.code);
+            for format in listed.into_iter().filter(|f| all || few.contains(f) || f.0 == CL_DEPTH) {
+                check(rig, kind, format);
+            }
+        }
+    });
+}
+
+#[test]
+fn reads() {
+    for_formats(CL_MEM_READ_ONLY, check_read);
+}
+
+#[test]
+fn writes() {
+    for_formats(CL_MEM_WRITE_ONLY, check_write);
+}
+
+#[test]
+fn reads_and_writes_in_one_kernel() {
+    for_formats(CL_MEM_KERNEL_READ_AND_WRITE, check_exchange);
+}
+
+#[test]
+fn writes_saturate() {
+    let cases: [(Format, Colour, &[u8]); 4] = [
+        (BYTES, [255.0, 256.0, 4e9, 7.0], &[255, 255, 255, 7]),
+        ((CL_RGBA, CL_SIGNED_INT8), [-129.0, 128.0, -2e9, -7.0], &[128, 127, 128, 249]),
+        ((CL_RGBA, CL_UNORM_INT8), [-1.0, 2.0, f64::NAN, 0.2], &[0, 255, 0, 51]),
+        ((CL_RGB, CL_UNORM_SHORT_565), [9.0, f64::NAN, -1.0, 1.0], &[0, 0xF8]),
+    ];
+    vkcl_tests::run(|rig| {
+        for (format, colour, pixel) in cases {
+            let mut picture = Picture::new(rig, LINE, format, 1);
+            let kernel = kernel(rig, LINE, format, "write_only", "WRITE(image, AT, COLOUR);");
+            let mut colours = vec![to_words(format, colour)];
+            rig.launch(&kernel, &[1], &[], &mut [&mut &picture.image, &mut colours]);
+            picture.set_pixel([0; 3], pixel);
+            picture.check(rig, "saturation");
+        }
+    });
+}
+
+#[test]
+fn writes_outside_are_dropped() {
+    vkcl_tests::run(|rig| {
+        for kind in KINDS {
+            let picture = Picture::new(rig, kind, BYTES, 1);
+            let body = "at.x = at.x & 1 ? -at.x : at.x + 13 << at.x; WRITE(image, AT, *colours);";
+            let kernel = kernel(rig, kind, BYTES, "write_only", body);
+            rig.launch(&kernel, &kind.size, &[], &mut [&mut &picture.image, &mut vec![[9u32; 4]]]);
+            picture.check(rig, kind.name);
+        }
+    });
+}
+
+#[test]
+fn a_work_item_sees_its_own_write_after_a_fence() {
+    vkcl_tests::run(|rig| {
+        let (picture, other) =
+            (Picture::new(rig, PLANE, BYTES, 1), Picture::new(rig, PLANE, BYTES, 2));
+        let body = "uint4 old = READ(image, AT);
+            WRITE(image, AT, COLOUR);
+            atomic_work_item_fence(CLK_IMAGE_MEM_FENCE, memory_order_acq_rel, memory_scope_work_item);
+            COLOUR = READ(image, AT) + (old >> 8);";
+        let mut got = colours(&other);
+        let kernel = kernel(rig, PLANE, BYTES, "read_write", body);
+        rig.launch(&kernel, &PLANE.size, &[], &mut [&mut &picture.image, &mut got]);
+        assert_eq!(got, colours(&other));
+    });
+}
+
+#[test]
+fn queries() {
+    let source = "kernel void k(image3d_t volume, write_only image2d_array_t planes,
+                                image1d_array_t lines, global int4 *out) {
+        out[0] = get_image_dim(volume);
+        out[1] = (int4)(get_image_dim(planes), (int)get_image_array_size(planes), get_image_depth(volume));
+        out[2] = (int4)((int)get_image_array_size(lines), get_image_height(planes),
+                        get_image_channel_order(lines), get_image_channel_data_type(lines));
+    }";
+    vkcl_tests::run(|rig| {
+        let [a, b, c] =
+            [VOLUME, PLANES, LINES].map(|kind| Picture::new(rig, kind, (CL_RA, CL_FLOAT), 1));
+        let mut out = vec![[0u32; 4]; 3];
+        rig.run(source, &[1], &mut [&mut &a.image, &mut &b.image, &mut &c.image, &mut out]);
+        assert_eq!(out, [[13, 7, 5, 0], [13, 7, 4, 5], [6, 7, CL_RA, CL_FLOAT]]);
+    });
+}

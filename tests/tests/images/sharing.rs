@@ -1,0 +1,94 @@
+//! Images whose pixels are also a buffer's, another image's or the host's.
+
+use std::ptr::{null, null_mut};
+
+use vkcl_tests::sys::*;
+use vkcl_tests::{cl, image_desc};
+
+use crate::calls;
+use crate::model::*;
+
+#[test]
+fn a_2d_image_and_its_buffer_see_each_others_changes() {
+    let source = "kernel void k(image2d_t from, write_only image2d_t to) {
+        int2 at = (int2)(get_global_id(0), get_global_id(1));
+        write_imageui(to, at, read_imageui(from, at) + 100);
+    }";
+    vkcl_tests::run(|rig| {
+        let buffers = [(); 2].map(|()| rig.buffer(&[0u32; 8]));
+        let [from, to] = buffers.each_ref().map(|buffer| {
+            let desc = image_desc(PLANE.code, [3, 2, 1]);
+            let desc = cl_image_desc { buffer: buffer.raw(), image_row_pitch: 16, ..desc };
+            rig.context.image(0, (CL_R, CL_UNSIGNED_INT32), &desc).unwrap()
+        });
+        for base in [10u32, 20] {
+            rig.queue.write(&buffers[0], 0, &[1, 2, 3, 4, 5, 6, 7, 8].map(|n| n + base)).unwrap();
+            rig.queue.fill(&buffers[1], base, 0, 32).unwrap();
+            rig.run(source, &[2, 2], &mut [&mut &from, &mut &to]);
+            assert_eq!(rig.read(&buffers[1]), [101, 102, 0, 0, 105, 106, 0, 0].map(|n| n + base));
+        }
+        calls::fill(rig, &to, [9; 4], [1, 0, 0], [2, 2, 1]).unwrap();
+        assert_eq!(rig.read(&buffers[1]), [121, 9, 9, 20, 125, 9, 9, 20]);
+    });
+}
+
+#[test]
+fn a_1d_image_over_a_sub_buffer_is_ordered_with_its_parent() {
+    vkcl_tests::run(|rig| {
+        let parent = rig.buffer(&vec![1u32; 2048]);
+        let part = parent.sub_buffer(0, 1024..1028).unwrap();
+        let desc = cl_image_desc { buffer: part.raw(), ..image_desc(BUFFER.code, [4, 1, 1]) };
+        let image = rig.context.image(0, (CL_R, CL_UNSIGNED_INT32), &desc).unwrap();
+        let source = "kernel void k(read_write image1d_buffer_t image) {
+            int x = get_global_id(0);
+            write_imageui(image, x, read_imageui(image, x) + x);
+        }";
+        let kernel = rig.kernel(source, "-cl-std=CL3.0");
+        kernel.set_args(&[&image]).unwrap();
+        rig.queue.fill(&parent, 50u32, 4096, 12).unwrap();
+        rig.queue.launch(&kernel, &[4], &[]).unwrap();
+        assert_eq!(rig.read(&parent)[1023..1029], [1, 50, 51, 52, 4, 1]);
+    });
+}
+
+#[test]
+fn an_srgb_view_outlives_its_image() {
+    let source = "kernel void k(image2d_t image, global float4 *out) {
+        *out = read_imagef(image, (int2)(3, 2));
+    }";
+    vkcl_tests::run(|rig| {
+        let picture = Picture::new(rig, PLANE, (CL_BGRA, CL_UNORM_INT8), 1);
+        let desc =
+            cl_image_desc { buffer: picture.image.raw(), ..image_desc(PLANE.code, PLANE.size) };
+        let format = (CL_sBGRA, CL_UNORM_INT8);
+        let view = rig.context.image(0, format, &desc).unwrap();
+        let want = decode(format, picture.pixel([3, 2, 0]));
+        drop(picture);
+        let mut out = vec![[0u32; 4]];
+        rig.run(source, &[1], &mut [&mut &view, &mut out]);
+        assert_reads(format, out[0], want, 4e-3, "the view");
+    });
+}
+
+#[test]
+fn a_map_is_in_the_host_pointer() {
+    vkcl_tests::run(|rig| {
+        let host = Vec::leak((0..=255).collect());
+        let base = host.as_mut_ptr();
+        let desc = image_desc(VOLUME.code, [3, 2, 2]);
+        let desc = cl_image_desc { image_row_pitch: 16, image_slice_pitch: 64, ..desc };
+        let image = calls::create_with_host(rig, CL_MEM_USE_HOST_PTR, BYTES, &desc, host).unwrap();
+        let (from, to, region) = ([2usize, 1, 1], [0usize, 1, 1], [1usize; 3]);
+        let (queue, from, to, size) =
+            (rig.queue.raw(), from.as_ptr(), to.as_ptr(), region.as_ptr());
+        // SAFETY: each pointer is to three sizes.
+        let status = unsafe {
+            cl!(clEnqueueCopyImage(queue, image, image, from, to, size, 0, null(), null_mut()))
+        };
+        assert_eq!(status, CL_SUCCESS);
+        let mapped = calls::map(rig, image, CL_MAP_READ, [0, 1, 1], region).unwrap();
+        assert_eq!(mapped, (base.wrapping_add(80), 16, 64));
+        // SAFETY: the pixel is mapped.
+        assert_eq!(unsafe { *mapped.0.cast::<[u8; 4]>() }, [88, 89, 90, 91]);
+    });
+}
