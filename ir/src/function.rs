@@ -8,7 +8,7 @@ use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::{Array, Block, KernelInfo, Linkage, Op, Slot, Space, Type, Value};
+use crate::{Array, Block, Func, Global, KernelInfo, Linkage, Op, Slot, Space, Type, Value};
 
 /// The operands of an instruction, or the arguments on an edge.
 pub type Operands = SmallVec<[Value; 4]>;
@@ -303,6 +303,19 @@ impl Function {
             Op::Const(bits) => Some(bits),
             _ => None,
         }
+    }
+
+    /// Renumbers the functions and globals that it refers to, for a move to another module.
+    pub fn renumber(&mut self, func: impl Fn(Func) -> Func, global: impl Fn(Global) -> Global) {
+        for inst in self.values.values_mut() {
+            match &mut inst.op {
+                Op::Call(callee) | Op::Map(callee) => *callee = func(*callee),
+                Op::GlobalAddr(variable) => *variable = global(*variable),
+                _ => {}
+            }
+        }
+        let key = |value: Value| (self.values[value].op, self.values[value].ty);
+        self.floating = self.floating.values().map(|&value| (key(value), value)).collect();
     }
 
     /// Replaces every use of a value in every block.

@@ -9,7 +9,7 @@ pub const PRINTF_HEADER_BYTES: u32 = 8;
 pub const STATUS_LOOP_CAP: u32 = 1;
 
 /// A little-endian value that the runtime knows at launch. It is 8 bytes unless stated.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Source {
     /// The bytes of a by-value argument, or the device address of a pointer argument.
     Arg(u32),

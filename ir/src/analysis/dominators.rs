@@ -64,6 +64,11 @@ impl Dominators {
         &self.nodes[block].children
     }
 
+    /// How many blocks this one dominates, itself included.
+    pub fn subtree_size(&self, block: Block) -> u32 {
+        self.nodes[block].size
+    }
+
     /// Whether every path to `b` goes through `a`. A block dominates itself.
     pub fn dominates(&self, a: Block, b: Block) -> bool {
         self.nodes[b].first.wrapping_sub(self.nodes[a].first) < self.nodes[a].size

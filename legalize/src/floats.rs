@@ -1,0 +1,104 @@
+//! Floating-point arithmetic: fusing where the language allows it, and mending where a driver
+//! is less exact than OpenCL.
+
+use cranelift_entity::SecondaryMap;
+use vkcl_ir::{
+    BinaryOp, Builder, CastOp, CompareOp, FloatFlags, Function, Inst, Op, Scalar, Type, UnaryOp,
+    Value,
+};
+
+use crate::arguments::Arguments;
+use crate::bits::{halves, join};
+use crate::rewrite::{instructions, rewrite};
+use crate::{Capabilities, Quirks, Source, Target};
+
+/// Fuses products into the sums that use them. The driver is forbidden to, because the only way
+/// to allow it also lets it rewrite `(a + b) - a`.
+pub fn contract(func: &mut Function, target: &Target) {
+    let may_fuse = |inst: &Inst| {
+        let fused = match inst.ty.scalar {
+            Scalar::F64 => Capabilities::FUSED_FMA64,
+            _ => Capabilities::FUSED_FMA,
+        };
+        inst.flags.intersects(FloatFlags::CONTRACT | FloatFlags::FAST) && target.can(fused)
+    };
+    let is_sum = |inst: &Inst| matches!(inst.op, Op::Binary(BinaryOp::FAdd | BinaryOp::FSub));
+    let mut uses = SecondaryMap::<Value, u32>::new();
+    for (_, inst) in instructions(func) {
+        inst.args.iter().for_each(|&arg| uses[arg] += 1);
+    }
+    rewrite(func, |b, _, inst| {
+        if !is_sum(inst) || !may_fuse(inst) {
+            return None;
+        }
+        let is_product = |&side: &usize| {
+            let operand = &b.func.values[inst.args[side]];
+            operand.op == Op::Binary(BinaryOp::FMul) && may_fuse(operand)
+        };
+        // Of two products, the one with fewer uses is likelier to vanish.
+        let side = (0..2).filter(is_product).min_by_key(|&side| uses[inst.args[side]])?;
+        let product = &b.func.values[inst.args[side]].args;
+        let mut args = [product[0], product[1], inst.args[1 - side]];
+        if inst.op == Op::Binary(BinaryOp::FSub) {
+            let negated = if side == 0 { 2 } else { 0 };
+            args[negated] = b.unary(UnaryOp::FNeg, args[negated]);
+        }
+        Some(b.emit(Op::Fma, inst.ty, &args))
+    });
+}
+
+/// Makes division accurate over the whole range, and hides zeros from drivers that fold them.
+pub fn mend(func: &mut Function, target: &Target, arguments: &mut Arguments) {
+    use BinaryOp::{FAdd, FDiv, FMul, FSub};
+    rewrite(func, |b, _, inst| match inst.op {
+        _ if inst.flags.contains(FloatFlags::FAST) => None,
+        Op::Binary(FDiv) if inst.ty == Type::F16 => {
+            let [x, y] = [0, 1].map(|at| b.cast(CastOp::FResize, Type::F32, inst.args[at]));
+            let quotient = b.binary(FDiv, x, y);
+            Some(b.cast(CastOp::FResize, Type::F16, quotient))
+        }
+        Op::Binary(FDiv)
+            if inst.ty == Type::F32 && target.quirks.contains(Quirks::DIVIDE_RANGE) =>
+        {
+            Some(scaled_quotient(b, inst.args[0], inst.args[1]))
+        }
+        Op::Binary(FAdd | FSub | FMul) | Op::Fma if target.quirks.contains(Quirks::FOLDS_ZERO) => {
+            let mut args = inst.args.clone();
+            for arg in &mut args {
+                if b.func.as_const(*arg).is_some_and(|bits| bits & inst.ty.mask() >> 1 == 0) {
+                    *arg = opaque(b, *arg, arguments);
+                }
+            }
+            (args != inst.args).then(|| b.emit(inst.op, inst.ty, &args))
+        }
+        _ => None,
+    });
+}
+
+/// Devices multiply by the reciprocal, which is flushed to zero for a divisor above 2^126.
+fn scaled_quotient(b: &mut Builder, x: Value, y: Value) -> Value {
+    let [limit, quarter, one] =
+        [2f32.powi(126), 0.25, 1.0].map(|number| b.constant(Type::F32, number.to_bits().into()));
+    if b.func.as_const(y).is_some_and(|bits| f32::from_bits(bits as u32).abs() <= 2f32.powi(126)) {
+        return b.binary(BinaryOp::NativeDiv, x, y);
+    }
+    let size = b.unary(UnaryOp::FAbs, y);
+    let huge = b.compare(CompareOp::FLt, limit, size);
+    let scale = b.select(huge, quarter, one);
+    let [x, y] = [x, y].map(|operand| b.binary(BinaryOp::FMul, operand, scale));
+    b.binary(BinaryOp::NativeDiv, x, y)
+}
+
+/// The same number, computed from a value that the driver cannot see.
+fn opaque(b: &mut Builder, number: Value, arguments: &mut Arguments) -> Value {
+    let ty = b.ty(number);
+    let zero = arguments.word(b, Source::Zero, 0);
+    if ty == Type::F64 {
+        let [_, high] = halves(b, number);
+        return join(b, ty, zero, high);
+    }
+    let int = crate::bits::int_like(ty);
+    let (zero, bits) = (b.resize(int, zero, false), b.bitcast(int, number));
+    let bits = b.binary(BinaryOp::Or, bits, zero);
+    b.bitcast(ty, bits)
+}

@@ -1,0 +1,188 @@
+//! Decides where in the nested code each block of a reducible graph goes.
+//!
+//! As in Ramsey's "Beyond Relooper" (2022), a block goes with its immediate dominator. If one edge
+//! leads to it, it stands *inline*, in that arm of the branch. If several do, it *follows* the
+//! branch. If it lies outside a loop that holds the dominator, it follows that loop, so that
+//! work-items come together again before they run it.
+//!
+//! An edge to a block that is not inline *falls out* of the code around it until it gets there.
+//! Counting the edges that fall out of each piece tells where a test is needed: a follower runs
+//! unconditionally exactly if every edge that falls that far is meant for it.
+
+use cranelift_entity::{EntitySet, SecondaryMap};
+use indexmap::IndexMap;
+use vkcl_ir::analysis::{Cfg, Dominators, Loops};
+use vkcl_ir::{Block, Edge, Function, Terminator};
+
+/// An edge of a terminator. The cases of a switch that do the same are one.
+pub struct Exit<'f> {
+    pub edge: &'f Edge,
+    pub cases: Vec<u64>,
+    pub is_default: bool,
+}
+
+/// What is known of one block, and of the loop that it heads, if any.
+#[derive(Clone, Default)]
+pub struct Node {
+    pub is_inline: bool,
+    /// Whether edges that are not meant for it also get as far as this follower.
+    pub is_guarded: bool,
+    pub after_branch: Vec<Block>,
+    pub after_loop: Vec<Block>,
+    /// Whether edges that leave the loop get to the end of its body.
+    pub leaves_at_end: bool,
+    /// The edges that fall out of the block and all that goes with it.
+    falling: u32,
+    /// The blocks that it dominates.
+    size: u32,
+    forward_edges: u32,
+    back_edges: u32,
+    loop_exits: u32,
+}
+
+pub struct Nesting<'f> {
+    func: &'f Function,
+    pub cfg: Cfg,
+    pub loops: Loops,
+    pub nodes: SecondaryMap<Block, Node>,
+    /// The loops that are left only by a test at their very start.
+    tested_first: EntitySet<Block>,
+}
+
+impl<'f> Nesting<'f> {
+    /// Without `may_break`, loops are left only at their start.
+    pub fn new(func: &'f Function, may_break: bool) -> Self {
+        let cfg = Cfg::new(func);
+        let dominators = Dominators::new(&cfg);
+        let loops = Loops::new(&cfg, &dominators);
+        let mut this =
+            Self { func, cfg, loops, nodes: SecondaryMap::new(), tested_first: EntitySet::new() };
+        let order = this.cfg.order().to_vec();
+        order.iter().for_each(|&block| this.count_edges(block, may_break));
+        for &block in &order[1..] {
+            this.place(block, dominators.parent(block).unwrap_or(Function::ENTRY));
+            this.nodes[block].size = dominators.subtree_size(block);
+        }
+        if !may_break {
+            this.restrict_escaping_values();
+        }
+        order.iter().rev().for_each(|&block| this.count_falling(block));
+        this
+    }
+
+    pub fn exits(&self, block: Block) -> Vec<Exit<'f>> {
+        let plain = |edge| Exit { edge, cases: Vec::new(), is_default: false };
+        let term = &self.func.blocks[block].term;
+        let Terminator::Switch { cases, edges, .. } = term else {
+            return term.edges().iter().map(plain).collect();
+        };
+        let mut exits = IndexMap::new();
+        for (at, edge) in edges.iter().enumerate() {
+            let exit = exits.entry((edge.block, &edge.args)).or_insert_with(|| plain(edge));
+            exit.cases.extend(cases.get(at));
+            exit.is_default |= at == cases.len();
+        }
+        exits.into_values().collect()
+    }
+
+    /// The loops that an edge leaves, from the inside out.
+    pub fn loops_left(&self, from: Block, to: Block) -> impl Iterator<Item = Block> {
+        self.loops.around(from).take_while(move |&header| !self.loops.contains(header, to))
+    }
+
+    /// Whether an edge leaves its innermost loop by a `break`, in place of falling out.
+    pub fn breaks(&self, from: Block, to: Block) -> bool {
+        self.loops_left(from, to).next().is_some_and(|header| !self.is_tested_first(header))
+    }
+
+    pub fn is_tested_first(&self, header: Block) -> bool {
+        self.tested_first.contains(header)
+    }
+
+    pub fn is_forward(&self, from: Block, to: Block) -> bool {
+        self.cfg.position(to) > self.cfg.position(from)
+    }
+
+    /// How many edges fall out of the arm for an edge.
+    pub fn falling(&self, from: Block, to: Block) -> u32 {
+        if self.is_forward(from, to) && self.nodes[to].is_inline {
+            self.nodes[to].falling
+        } else {
+            u32::from(!self.breaks(from, to))
+        }
+    }
+
+    /// How many blocks the arm for an edge holds.
+    pub fn size(&self, from: Block, to: Block) -> u32 {
+        let node = &self.nodes[to];
+        if self.is_forward(from, to) && node.is_inline { node.size } else { 0 }
+    }
+
+    fn count_edges(&mut self, from: Block, may_break: bool) {
+        for to in self.exits(from).into_iter().map(|exit| exit.edge.block) {
+            if self.is_forward(from, to) {
+                self.nodes[to].forward_edges += 1;
+            } else {
+                self.nodes[to].back_edges += 1;
+            }
+            for header in self.loops_left(from, to).collect::<Vec<_>>() {
+                self.nodes[header].loop_exits += 1;
+                let is_switch = matches!(self.func.blocks[from].term, Terminator::Switch { .. });
+                if !may_break && (header != from || is_switch) {
+                    self.tested_first.insert(header);
+                }
+            }
+        }
+    }
+
+    /// A header's own test may end the loop only if all that leaves with it are its parameters.
+    fn restrict_escaping_values(&mut self) {
+        let mut defined_in = SecondaryMap::<_, Option<Block>>::new();
+        for &header in self.loops.headers() {
+            self.func.blocks[header].insts.iter().for_each(|&v| defined_in[v] = Some(header));
+        }
+        for &block in self.cfg.order() {
+            let data = &self.func.blocks[block];
+            let in_block = data.insts.iter().flat_map(|&v| &self.func.values[v].args).copied();
+            let uses = in_block.chain(data.term.operand()).map(|value| (value, block));
+            let on_edges = data.term.edges().iter();
+            let on_edges = on_edges.flat_map(|e| e.args.iter().map(|&value| (value, e.block)));
+            for (value, user) in uses.chain(on_edges) {
+                if let Some(header) = defined_in[value]
+                    && !self.loops.contains(header, user)
+                {
+                    self.tested_first.insert(header);
+                }
+            }
+        }
+    }
+
+    fn place(&mut self, block: Block, dominator: Block) {
+        match self.loops_left(dominator, block).last() {
+            Some(header) => self.nodes[header].after_loop.push(block),
+            None if self.nodes[block].forward_edges == 1 => self.nodes[block].is_inline = true,
+            None => self.nodes[dominator].after_branch.push(block),
+        }
+    }
+
+    fn count_falling(&mut self, block: Block) {
+        let arms = self.exits(block).iter().map(|exit| self.falling(block, exit.edge.block)).sum();
+        let mut falling = self.pass_through(arms, &self.nodes[block].after_branch.clone());
+        if self.loops.is_header(block) {
+            let node = &mut self.nodes[block];
+            node.leaves_at_end = falling > node.back_edges;
+            let (exits, followers) = (node.loop_exits, node.after_loop.clone());
+            falling = self.pass_through(exits, &followers);
+        }
+        self.nodes[block].falling = falling;
+    }
+
+    fn pass_through(&mut self, mut falling: u32, followers: &[Block]) -> u32 {
+        for &follower in followers {
+            let node = &mut self.nodes[follower];
+            node.is_guarded = falling > node.forward_edges;
+            falling = falling - node.forward_edges + node.falling;
+        }
+        falling
+    }
+}

@@ -1,0 +1,63 @@
+//! Narrows the 64-bit operations whose operands or result provably fit in a word.
+
+use vkcl_ir::{BinaryOp, Builder, CastOp, CompareOp, Function, Inst, Op, Operands, Type, Value};
+
+use super::low_word;
+use super::range::{Range, Ranges};
+use crate::rewrite::rewrite;
+
+pub fn run(func: &mut Function, ranges: &Ranges) {
+    rewrite(func, |b, value, inst| {
+        if inst.args.last().is_none_or(|&arg| b.ty(arg) != Type::I64) {
+            return None;
+        }
+        let original = &b.func.values[value].args;
+        let [x, y] = [0, original.len() - 1].map(|at| ranges.of(b.func, original[at]));
+        narrow(b, inst, ranges.of(b.func, value), x, y)
+    });
+}
+
+/// `x` and `y` are the ranges of the first and last operands.
+fn narrow(b: &mut Builder, inst: &Inst, result: Range, x: Range, y: Range) -> Option<Value> {
+    use BinaryOp::*;
+    let both = |range| x.within(range) && y.within(range);
+    let (unsigned, signed) = (both(Range::UNSIGNED_WORD), both(Range::SIGNED_WORD));
+    let short_shift = y.within(Range::up_to(31));
+    let op = match inst.op {
+        Op::Compare(_) if signed => inst.op,
+        Op::Compare(CompareOp::SLt) if unsigned => Op::Compare(CompareOp::ULt),
+        Op::Compare(CompareOp::SLe) if unsigned => Op::Compare(CompareOp::ULe),
+        Op::Compare(_) if unsigned => inst.op,
+        Op::Cast(CastOp::SToF | CastOp::UToF) if unsigned => Op::Cast(CastOp::UToF),
+        Op::Cast(CastOp::SToF) if signed => inst.op,
+        Op::Select | Op::Binary(Add | Sub | Mul | And | Or | Xor) => inst.op,
+        Op::Binary(Shl) if short_shift => inst.op,
+        Op::Binary(LShr | AShr) if short_shift && unsigned => Op::Binary(LShr),
+        Op::Binary(AShr) if short_shift && signed => inst.op,
+        Op::Binary(SDiv | UDiv) if unsigned => Op::Binary(UDiv),
+        Op::Binary(SRem | URem) if unsigned => Op::Binary(URem),
+        Op::Binary(SMin | UMin) if unsigned => Op::Binary(UMin),
+        Op::Binary(SMax | UMax) if unsigned => Op::Binary(UMax),
+        Op::Binary(SDiv | SRem) if signed && x.min > i32::MIN.into() => inst.op,
+        Op::Binary(SMin | SMax | UMin | UMax) if signed => inst.op,
+        // A negative divisor is, in either width, more than such a dividend.
+        Op::Binary(UDiv | URem) if signed && x.min >= 0 => inst.op,
+        Op::Binary(op @ (UDiv | URem)) if x.within(Range::up_to(i128::from(u32::MAX) - 1)) => {
+            let divisor = b.binary_const(UMin, inst.args[1], u32::MAX.into());
+            let [x, y] = [inst.args[0], divisor].map(|operand| low_word(b, operand));
+            let word = b.binary(op, x, y);
+            return Some(b.cast(CastOp::ZExt, Type::I64, word));
+        }
+        _ => return None,
+    };
+    let extension = match () {
+        () if inst.ty != Type::I64 => None,
+        () if result.within(Range::UNSIGNED_WORD) => Some(CastOp::ZExt),
+        () if result.within(Range::SIGNED_WORD) => Some(CastOp::SExt),
+        () => return None,
+    };
+    let words = inst.args.iter().map(|&x| if b.ty(x) == Type::I64 { low_word(b, x) } else { x });
+    let args: Operands = words.collect();
+    let narrowed = b.emit(op, extension.map_or(inst.ty, |_| Type::I32), &args);
+    Some(extension.map_or(narrowed, |extension| b.cast(extension, Type::I64, narrowed)))
+}
