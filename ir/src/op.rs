@@ -448,6 +448,12 @@ named! {
         SubGroups,
         /// Conversion between `f16` and `f32` rounds to even, and keeps denormals and specials.
         ExactHalf,
+        /// `f64` arithmetic keeps denormals.
+        Denormals64,
+        /// `Sqrt` on `f64` is correctly rounded.
+        ExactSqrt64,
+        /// Memory accesses are being checked.
+        Checked,
         /// The kernel was built with `-cl-unsafe-math-optimizations`, or an option that implies it.
         RelaxedMath,
     }

@@ -53,6 +53,12 @@ bitflags::bitflags! {
         const ROUND_EVEN_32 = 1 << 21;
         /// `shaderRoundingModeRTEFloat64`
         const ROUND_EVEN_64 = 1 << 22;
+        /// Arithmetic on 64-bit floats keeps denormals, whether or not the driver promises to.
+        const DENORMALS_64 = 1 << 23;
+        /// `Sqrt` on 64-bit floats is correctly rounded.
+        const EXACT_SQRT_64 = 1 << 24;
+        /// The runtime collects reports of bad memory accesses, so shaders are to make them.
+        const CHECKED = 1 << 25;
     }
 
     /// Faults of a driver that generated code works around. Every workaround is correct on any driver.
@@ -104,6 +110,9 @@ impl Target {
                     | Capabilities::PRESERVE_DENORMALS_16
                     | Capabilities::ROUND_EVEN_16
             }
+            Feature::Denormals64 => Capabilities::DENORMALS_64,
+            Feature::ExactSqrt64 => Capabilities::EXACT_SQRT_64,
+            Feature::Checked => Capabilities::CHECKED,
             Feature::RelaxedMath => return false,
         })
     }

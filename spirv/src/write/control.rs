@@ -1,0 +1,147 @@
+//! Statements as structured control flow.
+
+use rspirv::dr::{Instruction, Operand};
+use rspirv::spirv::{self, LoopControl, SelectionControl, Word};
+use vkcl_ir::{Block, Type, Unroll};
+use vkcl_legalize::{Arm, Statement};
+
+use super::{Variable, Writer, ids};
+
+impl Writer<'_> {
+    pub(super) fn statements(&mut self, statements: &[Statement]) {
+        statements.iter().for_each(|statement| self.statement(statement));
+    }
+
+    fn statement(&mut self, statement: &Statement) {
+        match statement {
+            Statement::Code(block) => self.block(*block),
+            Statement::Pass(edge) => {
+                let func = &self.kernel.func;
+                for (&param, &arg) in func.blocks[edge.block].params.iter().zip(&edge.args) {
+                    if func.values[arg].op != vkcl_ir::Op::Undef {
+                        let id = self.value(arg);
+                        self.assign(Variable::Incoming(param), func.ty(param), id);
+                    }
+                }
+            }
+            Statement::Set(flag, truth) => {
+                let truth = self.module.constant(Type::BOOL, (*truth).into());
+                self.assign(Variable::Flag(*flag), Type::BOOL, truth);
+            }
+            Statement::If(condition, yes, no) => {
+                let condition = self.value(*condition);
+                self.select(condition, |this, taken| this.statements(if taken { yes } else { no }));
+            }
+            Statement::Guard(flag, body) => {
+                let is_set = self.read(Variable::Flag(*flag), Type::BOOL);
+                self.select(is_set, |this, taken| this.statements(if taken { body } else { &[] }));
+            }
+            Statement::CheckEnded(flag) => {
+                let ended = self.read(Variable::Flag(*flag), Type::BOOL);
+                self.select(ended, |this, ended| {
+                    if !ended {
+                        this.report(vkcl_legalize::STATUS_LOOP_CAP);
+                    }
+                });
+            }
+            Statement::Switch(selector, arms) => {
+                let selector = self.value(*selector);
+                self.switch(selector, arms);
+            }
+            Statement::Loop(unroll, body) => self.repeat(*unroll, body),
+            Statement::Break => self.jump(self.loop_ends[self.loop_ends.len() - 1]),
+            Statement::Return => self.end(spirv::Op::Return, Vec::new()),
+        }
+    }
+
+    fn block(&mut self, block: Block) {
+        let func = &self.kernel.func;
+        for &param in &func.blocks[block].params {
+            let id = self.read(Variable::Incoming(param), func.ty(param));
+            self.define(param, id);
+        }
+        for &value in &func.blocks[block].insts {
+            if let Some(id) = self.instruction(&func.values[value]) {
+                self.define(value, id);
+            }
+        }
+    }
+
+    /// Ends the current block, unless something already has.
+    pub(super) fn end(&mut self, op: spirv::Op, operands: Vec<Operand>) {
+        if std::mem::take(&mut self.is_open) {
+            self.effect(op, operands);
+        }
+    }
+
+    fn jump(&mut self, label: Word) {
+        self.end(spirv::Op::Branch, ids(&[label]));
+    }
+
+    fn start(&mut self, label: Word) {
+        self.code.push(Instruction::new(spirv::Op::Label, None, Some(label), Vec::new()));
+        self.is_open = true;
+    }
+
+    fn selection_merge(&mut self) -> Word {
+        let merge = self.module.id();
+        let operands = vec![Operand::IdRef(merge), SelectionControl::NONE.into()];
+        self.effect(spirv::Op::SelectionMerge, operands);
+        merge
+    }
+
+    fn select(&mut self, condition: Word, mut arm: impl FnMut(&mut Self, bool)) {
+        let (merge, yes, no) = (self.selection_merge(), self.module.id(), self.module.id());
+        self.end(spirv::Op::BranchConditional, ids(&[condition, yes, no]));
+        for (label, taken) in [(yes, true), (no, false)] {
+            self.start(label);
+            arm(self, taken);
+            self.jump(merge);
+        }
+        self.start(merge);
+    }
+
+    fn switch(&mut self, selector: Word, arms: &[Arm]) {
+        let merge = self.selection_merge();
+        let labels: Vec<Word> = arms.iter().map(|_| self.module.id()).collect();
+        let mut operands = ids(&[selector, merge]);
+        for (arm, &label) in arms.iter().zip(&labels) {
+            if arm.is_default {
+                operands[1] = Operand::IdRef(label);
+            } else {
+                let cases =
+                    arm.cases.iter().map(|&case| [(case as u32).into(), Operand::IdRef(label)]);
+                operands.extend(cases.flatten());
+            }
+        }
+        self.end(spirv::Op::Switch, operands);
+        for (arm, label) in arms.iter().zip(labels) {
+            self.start(label);
+            self.statements(&arm.body);
+            self.jump(merge);
+        }
+        self.start(merge);
+    }
+
+    fn repeat(&mut self, unroll: Unroll, body: &[Statement]) {
+        let [header, first, next, merge] = [(); 4].map(|()| self.module.id());
+        let hint: Vec<Operand> = match unroll {
+            Unroll::Auto => vec![LoopControl::NONE.into()],
+            Unroll::Never => vec![LoopControl::DONT_UNROLL.into()],
+            Unroll::Full => vec![LoopControl::UNROLL.into()],
+            Unroll::Count(count) => vec![LoopControl::PARTIAL_COUNT.into(), count.into()],
+        };
+        self.jump(header);
+        self.start(header);
+        self.effect(spirv::Op::LoopMerge, [ids(&[merge, next]), hint].concat());
+        self.jump(first);
+        self.start(first);
+        self.loop_ends.push(merge);
+        self.statements(body);
+        self.loop_ends.pop();
+        self.jump(next);
+        self.start(next);
+        self.jump(header);
+        self.start(merge);
+    }
+}
