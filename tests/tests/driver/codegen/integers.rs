@@ -1,0 +1,93 @@
+//! Integer types, on devices that have them and held in words.
+
+use super::{Numbers, native_and_emulated};
+
+/// Pairs of operands: every pair of edge values, and random ones of every length.
+fn operands() -> (Vec<u64>, Vec<u64>) {
+    let edges = [7, 15, 31, 32, 63].map(|bit| [(1u64 << bit) - 1, 1 << bit]).concat();
+    let edges = [edges, vec![0, 1, 33, u64::MAX, u64::MAX - 1]].concat();
+    let mut numbers = Numbers(2);
+    let mut random = || (numbers.next() as i64 >> numbers.below(64)) as u64;
+    let pairs = edges.iter().flat_map(|&a| edges.iter().map(move |&b| (a, b)));
+    pairs.chain((0..799).map(|_| (random(), random()))).unzip()
+}
+
+/// Vectors keep the operations at the type's own width, where scalars would be promoted.
+macro_rules! operations {
+    ($($name:ident: $rust:ty, $c:literal;)*) => {$(
+        #[test]
+        fn $name() {
+            let cases: &[(&str, fn($rust, $rust) -> $rust)] = &[
+                ("a + b", <$rust>::wrapping_add),
+                ("a - b", <$rust>::wrapping_sub),
+                ("a * b", <$rust>::wrapping_mul),
+                ("a / d", |a, b| a.checked_div(b).unwrap_or(a)),
+                ("a % d", |a, b| a.checked_rem(b).unwrap_or(0)),
+                ("a << b", |a, b| a.wrapping_shl(b as u32)),
+                ("a >> b", |a, b| a.wrapping_shr(b as u32)),
+                ("~a ^ (a | b)", |a, b| !a ^ (a | b)),
+                ("min(a, b)", Ord::min),
+                ("max(a, b)", Ord::max),
+                ("a < b ? a : ~b", |a, b| if a < b { a } else { !b }),
+                ("a >= b ? a : ~b", |a, b| if a >= b { a } else { !b }),
+                ("clz(a)", |a, _| a.leading_zeros() as $rust),
+                ("popcount(a)", |a, _| a.count_ones() as $rust),
+                ("mul_hi(a, b)", |a, b| ((a as i128).wrapping_mul(b as i128) >> <$rust>::BITS) as $rust),
+            ];
+            let stores = cases.iter().map(|(code, _)| format!("*out++ = ({code}).x;"));
+            let source = format!(
+                "typedef {c} T; typedef {c}2 V;
+                kernel void k(global const T *as, global const T *bs, global T *out) {{
+                    size_t i = get_global_id(0);
+                    T x = as[i], y = bs[i];
+                    V a = x, b = y, d = (T)(y == 0 || (y == (T)-1 && x == (T){min}UL && x) ? 1 : y);
+                    out += i * {count};
+                    {stores}
+                }}",
+                c = $c, min = <$rust>::MIN as u64, count = cases.len(), stores = stores.collect::<String>(),
+            );
+            native_and_emulated(|rig| {
+                let (a, b) = operands();
+                let [mut a, mut b] = [a, b].map(|all| all.iter().map(|&x| x as $rust).collect::<Vec<_>>());
+                let mut out = vec![0 as $rust; a.len() * cases.len()];
+                rig.run(&source, &[a.len()], &mut [&mut a, &mut b, &mut out]);
+                for ((a, b), results) in a.into_iter().zip(b).zip(out.chunks(cases.len())) {
+                    for ((code, model), &result) in cases.iter().zip(results) {
+                        assert_eq!(result, model(a, b), "{code} with a = {a}, b = {b}");
+                    }
+                }
+            });
+        }
+    )*};
+}
+
+operations! {
+    chars: i8, "char";
+    uchars: u8, "uchar";
+    shorts: i16, "short";
+    ushorts: u16, "ushort";
+    ints: i32, "int";
+    longs: i64, "long";
+    ulongs: u64, "ulong";
+}
+
+#[test]
+fn longs_to_floats_and_back() {
+    native_and_emulated(|rig| {
+        let (mut longs, _) = operands();
+        // Just above, at and below a tie, where only the lowest bit decides.
+        longs.extend([1, 0, -1].map(|step| (0x4000_0040_0000_0000i64 + step) as u64));
+        let (mut floats, mut back) = (vec![[0f32; 2]; longs.len()], vec![0i64; longs.len()]);
+        let source =
+            "kernel void k(global const ulong *in, global float2 *out, global long *back) {
+            size_t i = get_global_id(0);
+            out[i] = (float2)((float)in[i], (float)(long)in[i]);
+            back[i] = (long)(out[i].y * 0.375f);
+        }";
+        rig.run(source, &[longs.len()], &mut [&mut longs, &mut floats, &mut back]);
+        for ((long, floats), back) in longs.into_iter().zip(floats).zip(back) {
+            assert_eq!(floats, [long as f32, long as i64 as f32], "{long:#x}");
+            assert_eq!(back, (floats[1] * 0.375) as i64, "{long:#x}");
+        }
+    });
+}
