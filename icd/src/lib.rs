@@ -1,1 +1,20 @@
 //! The OpenCL C ABI of vkcl, as an installable client driver.
+//!
+//! Each entry point is one function, named as in C without the prefix. It resolves handles, checks
+//! its arguments in the specification's order, and hands the work to the layer, which checks nothing.
+//! Parameters have the specification's names, because error messages quote them.
+
+#![expect(clippy::too_many_arguments, reason = "the signatures are OpenCL's")]
+
+mod abi;
+mod absent;
+mod context;
+mod device;
+mod event;
+mod image;
+mod kernel;
+mod memory;
+mod platform;
+mod program;
+mod queue;
+mod svm;

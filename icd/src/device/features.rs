@@ -1,0 +1,184 @@
+//! The extensions and OpenCL C features, and the capabilities that each needs.
+//!
+//! Device queries, the compiler's macros and the entry points of extensions all go by this table.
+
+use opencl_sys::{CL_NAME_VERSION_MAX_NAME_SIZE, cl_name_version, cl_version, make_version};
+use vkcl_compiler::Language;
+use vkcl_layer::Capabilities;
+
+/// An extension, or an OpenCL C feature.
+#[derive(Clone, Copy)]
+pub struct Offer {
+    pub name: &'static str,
+    version: cl_version,
+    needs: Capabilities,
+}
+
+const fn extension(name: &'static str) -> Offer {
+    Offer { name, version: make_version(1, 0, 0), needs: Capabilities::empty() }
+}
+
+const fn feature(name: &'static str) -> Offer {
+    extension(name).version(3, 0, 0)
+}
+
+/// Extensions of the platform. The loader asks for them in every process that uses OpenCL, so they
+/// are known without opening Vulkan.
+const PLATFORM: &[Offer] = &[
+    extension("cl_khr_icd"),
+    extension("cl_khr_extended_versioning"),
+    extension("cl_khr_create_command_queue"),
+    extension("cl_khr_device_uuid"),
+    extension("cl_khr_suggested_local_work_size"),
+    extension("cl_khr_byte_addressable_store"),
+    extension("cl_khr_global_int32_base_atomics"),
+    extension("cl_khr_global_int32_extended_atomics"),
+    extension("cl_khr_local_int32_base_atomics"),
+    extension("cl_khr_local_int32_extended_atomics"),
+    extension("cl_khr_3d_image_writes"),
+    extension("cl_khr_depth_images"),
+    extension("cl_khr_image2d_from_buffer"),
+    extension("cl_khr_srgb_image_writes"),
+    extension("cl_khr_il_program"),
+    extension("cl_khr_spirv_no_integer_wrap_decoration"),
+    extension("cl_khr_extended_bit_ops"),
+    extension("cl_khr_integer_dot_product").version(2, 0, 0),
+];
+
+const SUB_GROUPS: Capabilities = Capabilities::FULL_SUB_GROUPS;
+
+/// Extensions that depend on the device.
+const EXTENSIONS: &[Offer] = &[
+    extension("cl_khr_fp64").needs(Capabilities::FLOAT64),
+    extension("cl_khr_fp16").needs(Capabilities::FLOAT16),
+    extension("cl_khr_int64_base_atomics").needs(Capabilities::INT64_ATOMICS),
+    extension("cl_khr_int64_extended_atomics").needs(Capabilities::INT64_ATOMICS),
+    extension("cl_ext_float_atomics"),
+    extension("cl_ext_buffer_device_address").version(1, 0, 2),
+    extension("cl_khr_subgroup_extended_types").needs(SUB_GROUPS),
+    extension("cl_khr_subgroup_non_uniform_vote").needs(SUB_GROUPS),
+    extension("cl_khr_subgroup_ballot").needs(SUB_GROUPS),
+    extension("cl_khr_subgroup_non_uniform_arithmetic").needs(SUB_GROUPS),
+    extension("cl_khr_subgroup_shuffle").needs(SUB_GROUPS),
+    extension("cl_khr_subgroup_shuffle_relative").needs(SUB_GROUPS),
+    extension("cl_khr_subgroup_clustered_reduce").needs(SUB_GROUPS),
+    extension("cl_khr_subgroup_rotate").needs(SUB_GROUPS),
+];
+
+const FEATURES: &[Offer] = &[
+    feature("__opencl_c_int64"),
+    feature("__opencl_c_fp64").needs(Capabilities::FLOAT64),
+    feature("__opencl_c_images"),
+    feature("__opencl_c_3d_image_writes"),
+    feature("__opencl_c_read_write_images"),
+    feature("__opencl_c_generic_address_space"),
+    feature("__opencl_c_program_scope_global_variables"),
+    feature("__opencl_c_work_group_collective_functions"),
+    feature("__opencl_c_atomic_order_acq_rel"),
+    feature("__opencl_c_atomic_order_seq_cst"),
+    feature("__opencl_c_atomic_scope_device"),
+    feature("__opencl_c_subgroups").needs(SUB_GROUPS),
+    feature("__opencl_c_integer_dot_product_input_4x8bit"),
+    feature("__opencl_c_integer_dot_product_input_4x8bit_packed"),
+    feature("__opencl_c_ext_fp32_global_atomic_add"),
+    feature("__opencl_c_ext_fp32_local_atomic_add"),
+    feature("__opencl_c_ext_fp32_global_atomic_min_max"),
+    feature("__opencl_c_ext_fp32_local_atomic_min_max"),
+    feature("__opencl_c_ext_fp64_global_atomic_add").needs(DOUBLE_ATOMICS),
+    feature("__opencl_c_ext_fp64_local_atomic_add").needs(DOUBLE_ATOMICS),
+    feature("__opencl_c_ext_fp64_global_atomic_min_max").needs(DOUBLE_ATOMICS),
+    feature("__opencl_c_ext_fp64_local_atomic_min_max").needs(DOUBLE_ATOMICS),
+];
+
+const DOUBLE_ATOMICS: Capabilities = Capabilities::FLOAT64.union(Capabilities::INT64_ATOMICS);
+
+/// Rows whose names contain one of these are not offered yet.
+const WITHHELD: &[&str] = &[
+    "_il_program",
+    "_spirv_",
+    "_bit_ops",
+    "_dot_product",
+    "_fp16",
+    "_int64_base",
+    "_int64_ext",
+    "_float_atomics",
+    "_c_ext_fp",
+    "_device_address",
+    "_subgroup",
+    "_generic_",
+    "_program_scope",
+    "_collective",
+    "_c_atomic_",
+];
+
+/// The versions of OpenCL C, as in `__OPENCL_C_VERSION__`.
+const C_VERSIONS: [u32; 4] = [100, 110, 120, 300];
+
+impl Offer {
+    const fn version(self, major: u32, minor: u32, patch: u32) -> Self {
+        Self { version: make_version(major, minor, patch), ..self }
+    }
+
+    const fn needs(self, needs: Capabilities) -> Self {
+        Self { needs, ..self }
+    }
+
+    fn select(tables: &[&[Self]], capabilities: Capabilities) -> Vec<Self> {
+        let mut offers = tables.concat();
+        offers.retain(|offer| capabilities.contains(offer.needs));
+        offers.retain(|offer| !WITHHELD.iter().any(|part| offer.name.contains(part)));
+        offers
+    }
+
+    /// The extensions that every device has.
+    pub fn of_platform() -> Vec<Self> {
+        Self::select(&[PLATFORM], Capabilities::empty())
+    }
+}
+
+/// What one device offers.
+pub struct Features {
+    pub extensions: Vec<Offer>,
+    pub c_features: Vec<Offer>,
+    /// The same, for the compiler.
+    pub language: Language,
+}
+
+impl Features {
+    pub fn new(capabilities: Capabilities) -> Self {
+        let extensions = Offer::select(&[PLATFORM, EXTENSIONS], capabilities);
+        let c_features = Offer::select(&[FEATURES], capabilities);
+        let language = Language {
+            device_version: 300,
+            c_versions: C_VERSIONS.into(),
+            extensions: names(&extensions),
+            features: names(&c_features),
+        };
+        Self { extensions, c_features, language }
+    }
+
+    /// Whether an extension or feature is offered.
+    pub fn has(&self, name: &str) -> bool {
+        self.extensions.iter().chain(&self.c_features).any(|offer| offer.name == name)
+    }
+}
+
+pub fn names(offers: &[Offer]) -> Vec<String> {
+    offers.iter().map(|offer| offer.name.to_owned()).collect()
+}
+
+pub fn versioned(offers: &[Offer]) -> Vec<cl_name_version> {
+    offers.iter().map(|offer| name_version(offer.name, offer.version)).collect()
+}
+
+/// `CL_DEVICE_OPENCL_C_ALL_VERSIONS`
+pub fn c_versions() -> [cl_name_version; C_VERSIONS.len()] {
+    C_VERSIONS
+        .map(|version| name_version("OpenCL C", make_version(version / 100, version / 10 % 10, 0)))
+}
+
+pub fn name_version(text: &str, version: cl_version) -> cl_name_version {
+    let mut name = [0; CL_NAME_VERSION_MAX_NAME_SIZE];
+    name[..text.len()].copy_from_slice(text.as_bytes());
+    cl_name_version { version, name }
+}

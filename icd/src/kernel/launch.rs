@@ -1,0 +1,171 @@
+//! Launching kernels.
+
+use opencl_sys::*;
+use vkcl_layer::{Command, NdRange};
+
+use super::{Instance, Kernel};
+use crate::abi::{Handle, In, Out, Result, ensure, error};
+use crate::event::Event;
+use crate::queue::{Events, Queue};
+
+/// The `work_dim`, `global_work_offset`, `global_work_size` and `local_work_size` of a call.
+pub struct Range(pub cl_uint, pub In<usize>, pub In<usize>, pub In<usize>);
+
+/// The first `dimensions` entries of a list, padded, unless it is null.
+fn triple(list: In<usize>, dimensions: cl_uint, padding: u64) -> Option<[u64; 3]> {
+    let entry = |index| {
+        if index < dimensions as usize {
+            list.at(index).map(|size| size as u64)
+        } else {
+            Some(padding)
+        }
+    };
+    Some([entry(0)?, entry(1)?, entry(2)?])
+}
+
+impl Range {
+    fn read(self, instance: &Instance) -> Result<NdRange> {
+        let Self(dimensions, offset, global, local) = self;
+        ensure!(
+            (1..=3).contains(&dimensions),
+            CL_INVALID_WORK_DIMENSION,
+            "work_dim is {dimensions}, not 1, 2 or 3"
+        );
+        let offset = triple(offset, dimensions, 0).unwrap_or_default();
+        // No global size means no work.
+        let global = triple(global, dimensions, 1).unwrap_or([0, 1, 1]);
+        ensure!(
+            (0..3).all(|axis| offset[axis].checked_add(global[axis]).is_some()),
+            CL_INVALID_GLOBAL_OFFSET,
+            "global_work_offset {offset:?} plus global_work_size {global:?} does not fit in size_t"
+        );
+        let local = instance.local_size(global, triple(local, dimensions, 1))?;
+        Ok(NdRange { dimensions, offset, global, local })
+    }
+}
+
+impl Instance {
+    /// Checks the local size that the application gave or the kernel requires, if there is one.
+    fn local_size(&self, global: [u64; 3], given: Option<[u64; 3]>) -> Result<Option<[u32; 3]>> {
+        let info = &self.definition().info;
+        let required = info.required_size.map(|size| size.map(u64::from));
+        let Some(local) = given.or(required) else { return Ok(None) };
+        ensure!(
+            required.is_none_or(|required| required == local),
+            CL_INVALID_WORK_GROUP_SIZE,
+            "local_work_size is {local:?} but the kernel requires {:?}",
+            required.unwrap_or_default()
+        );
+        ensure!(
+            !local.contains(&0),
+            CL_INVALID_WORK_GROUP_SIZE,
+            "local_work_size is {local:?}, with a zero in it"
+        );
+        ensure!(
+            (!info.uniform_groups && self.device.has_non_uniform_groups())
+                || (0..3).all(|axis| global[axis].is_multiple_of(local[axis])),
+            CL_INVALID_WORK_GROUP_SIZE,
+            "the local size {local:?} does not divide global_work_size {global:?}"
+        );
+        let limits = self.device.layer.properties().max_work_item_sizes;
+        ensure!(
+            (0..3).all(|axis| local[axis] <= limits[axis].into()),
+            CL_INVALID_WORK_ITEM_SIZE,
+            "the local size {local:?} exceeds CL_DEVICE_MAX_WORK_ITEM_SIZES, which is {limits:?}"
+        );
+        let limit = self.layer.max_work_group_size();
+        ensure!(
+            local.iter().product::<u64>() <= limit.into(),
+            CL_INVALID_WORK_GROUP_SIZE,
+            "the local size {local:?} has more than the {limit} work-items of CL_KERNEL_WORK_GROUP_SIZE"
+        );
+        Ok(Some(local.map(|size| size as u32)))
+    }
+}
+
+fn launch_with(
+    queue: &Queue,
+    kernel: Handle<Kernel>,
+    range: impl FnOnce(&Instance) -> Result<NdRange>,
+) -> Result<Command> {
+    let kernel = queue.context.member(kernel, "kernel")?;
+    let instance = kernel.on(&queue.device)?;
+    let values = kernel.values(&queue.device)?;
+    let range = range(instance)?;
+    let (wanted, limit) =
+        (kernel.local_argument_bytes(), queue.device.layer.properties().local_memory);
+    ensure!(
+        wanted <= limit.into(),
+        CL_OUT_OF_RESOURCES,
+        "the local arguments take {wanted} bytes but the device has {limit}"
+    );
+    Ok(Command::launch(&instance.layer, &values, &range)?)
+}
+
+pub fn launch(queue: &Queue, kernel: Handle<Kernel>, range: Range) -> Result<Command> {
+    launch_with(queue, kernel, |instance| range.read(instance))
+}
+
+pub fn enqueue_nd_range_kernel(
+    command_queue: Handle<Queue>,
+    kernel: Handle<Kernel>,
+    work_dim: cl_uint,
+    global_work_offset: In<usize>,
+    global_work_size: In<usize>,
+    local_work_size: In<usize>,
+    count: cl_uint,
+    waits: In<Handle<Event>>,
+    event: Out<Handle<Event>>,
+) -> Result {
+    let queue = command_queue.get("command_queue")?;
+    let command = launch(
+        &queue,
+        kernel,
+        Range(work_dim, global_work_offset, global_work_size, local_work_size),
+    )?;
+    queue.enqueue(CL_COMMAND_NDRANGE_KERNEL, command, Events(count, waits, event))
+}
+
+pub fn enqueue_task(
+    command_queue: Handle<Queue>,
+    kernel: Handle<Kernel>,
+    count: cl_uint,
+    waits: In<Handle<Event>>,
+    event: Out<Handle<Event>>,
+) -> Result {
+    let queue = command_queue.get("command_queue")?;
+    let command = launch_with(&queue, kernel, |instance| {
+        let local = instance.local_size([1; 3], Some([1; 3]))?;
+        Ok(NdRange { dimensions: 1, offset: [0; 3], global: [1; 3], local })
+    })?;
+    queue.enqueue(CL_COMMAND_TASK, command, Events(count, waits, event))
+}
+
+pub fn get_kernel_suggested_local_work_size(
+    command_queue: Handle<Queue>,
+    kernel: Handle<Kernel>,
+    work_dim: cl_uint,
+    global_work_offset: In<usize>,
+    global_work_size: In<usize>,
+    suggested_local_work_size: Out<usize>,
+) -> Result {
+    let queue = command_queue.get("command_queue")?;
+    let kernel = queue.context.member(kernel, "kernel")?;
+    let instance = kernel.on(&queue.device)?;
+    kernel.values(&queue.device)?;
+    let range = Range(work_dim, global_work_offset, global_work_size, In::NULL).read(instance)?;
+    if range.global.contains(&0) {
+        return Err(error!(
+            CL_INVALID_GLOBAL_WORK_SIZE,
+            "global_work_size is NULL or has a zero in it"
+        ));
+    }
+    ensure!(
+        !suggested_local_work_size.is_null(),
+        CL_INVALID_VALUE,
+        "suggested_local_work_size is NULL"
+    );
+    let local = range.local.unwrap_or_else(|| instance.layer.suggest_local_size(range.global));
+    suggested_local_work_size.write_slice(&local.map(|size| size as usize)[..work_dim as usize]);
+    Ok(())
+}

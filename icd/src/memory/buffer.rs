@@ -1,0 +1,192 @@
+//! Creating buffers and sub-buffers, and resolving them for a command.
+
+use std::ops::Deref;
+
+use opencl_sys::*;
+use vkcl_layer::{self as layer, Contents};
+
+use super::{Mem, Storage, check_flags, check_host_ptr, inherit_flags};
+use crate::abi::{Handle, Host, In, Object, Properties, Ref, Result, ensure, error};
+use crate::context::Context;
+use crate::device::Device;
+use crate::queue::Queue;
+
+/// A buffer that a command of some queue may use, with the name of its parameter.
+pub struct Operand {
+    mem: Ref<Mem>,
+    pub layer: layer::Buffer,
+    pub(super) name: &'static str,
+}
+
+impl Deref for Operand {
+    type Target = Mem;
+
+    fn deref(&self) -> &Mem {
+        &self.mem
+    }
+}
+
+impl Queue {
+    /// The buffer of a handle, which must be of this queue's context and aligned for its device.
+    pub fn buffer(&self, handle: Handle<Mem>, name: &'static str) -> Result<Operand> {
+        let mem = self.context.member(handle, name)?;
+        let layer = mem.buffer(name)?.clone();
+        mem.check_alignment(&self.device, name)?;
+        Ok(Operand { mem, layer, name })
+    }
+}
+
+impl Mem {
+    /// Checks that a device can use a sub-buffer.
+    pub fn check_alignment(&self, device: &Device, argument: &str) -> Result {
+        let (offset, alignment) = (self.offset, device.layer.properties().base_alignment as usize);
+        ensure!(
+            offset.is_multiple_of(alignment),
+            CL_MISALIGNED_SUB_BUFFER_OFFSET,
+            "{argument} starts at byte {offset} of its parent, which is not a multiple of {alignment}"
+        );
+        Ok(())
+    }
+
+    /// Checks that `size` bytes at `offset` lie inside.
+    pub fn check_range(&self, offset: usize, size: usize, argument: &str) -> Result {
+        let capacity = self.size();
+        ensure!(
+            offset.checked_add(size).is_some_and(|end| end <= capacity),
+            CL_INVALID_VALUE,
+            "{size} bytes at offset {offset} do not fit in {argument}, which has {capacity}"
+        );
+        Ok(())
+    }
+}
+
+impl Operand {
+    /// Whether the two are, or are parts of, one buffer.
+    pub(super) fn shares_memory(&self, other: &Self) -> bool {
+        self.parent.as_ref().unwrap_or(&self.mem) == other.parent.as_ref().unwrap_or(&other.mem)
+    }
+
+    pub(super) fn is(&self, other: &Self) -> bool {
+        self.mem == other.mem
+    }
+}
+
+fn read_properties(
+    context: &Context,
+    list: In<cl_mem_properties>,
+) -> Result<Properties<cl_mem_properties>> {
+    let properties = Properties::read(list);
+    for (name, _) in properties.pairs() {
+        ensure!(
+            name == CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT.into(),
+            CL_INVALID_PROPERTY,
+            "{name:#x} is not a supported buffer property"
+        );
+        context.check_device_addresses()?;
+    }
+    if let Some(name) = properties.repeated() {
+        return Err(error!(CL_INVALID_PROPERTY, "properties has {name:#x} more than once"));
+    }
+    Ok(properties)
+}
+
+fn allocate(
+    context: &Context,
+    flags: cl_mem_flags,
+    size: usize,
+    host_ptr: Host,
+) -> Result<layer::Buffer> {
+    let is_used = flags & CL_MEM_USE_HOST_PTR != 0;
+    if let Some((shared, offset)) = context.svm.find(host_ptr) {
+        let room = shared.size() - offset;
+        ensure!(
+            size as u64 <= room,
+            CL_INVALID_BUFFER_SIZE,
+            "size is {size} but the SVM allocation has {room} bytes at host_ptr"
+        );
+        if is_used {
+            return Ok(shared.slice(offset, size as u64));
+        }
+    }
+    let contents = match host_ptr.linear(size) {
+        _ if host_ptr.is_null() => Contents::Undefined,
+        region if is_used => Contents::Use(region),
+        region => Contents::Copy(region),
+    };
+    Ok(layer::Buffer::new(&context.layer, size as u64, contents)?)
+}
+
+pub fn create_buffer(
+    context: Handle<Context>,
+    flags: cl_mem_flags,
+    size: usize,
+    host_ptr: Host,
+) -> Result<Handle<Mem>> {
+    create_buffer_with_properties(context, In::NULL, flags, size, host_ptr)
+}
+
+pub fn create_buffer_with_properties(
+    context: Handle<Context>,
+    properties: In<cl_mem_properties>,
+    flags: cl_mem_flags,
+    size: usize,
+    host_ptr: Host,
+) -> Result<Handle<Mem>> {
+    let context = context.get("context")?;
+    let properties = read_properties(&context, properties)?;
+    check_flags(flags)?;
+    let limit = context
+        .devices
+        .iter()
+        .map(|device| device.layer.properties().max_allocation)
+        .max()
+        .unwrap_or(0);
+    ensure!(
+        (1..=limit).contains(&(size as u64)),
+        CL_INVALID_BUFFER_SIZE,
+        "size is {size} but must be from 1 to {limit}"
+    );
+    check_host_ptr(flags, host_ptr)?;
+
+    let buffer = allocate(&context, flags, size, host_ptr)?;
+    let is_addressed =
+        properties.get(CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT.into()).is_some_and(|value| value != 0);
+    let devices = context.devices.iter().filter(|_| is_addressed);
+    let addresses =
+        devices.map(|device| buffer.device_address(device.layer)).collect::<layer::Result<_>>()?;
+    let mut mem = Mem::new(context, Storage::Buffer(buffer), flags, host_ptr);
+    (mem.properties, mem.addresses) = (properties, addresses);
+    let mem = Object::new(mem);
+    mem.context.addresses.remember(&mem);
+    Ok(mem.publish())
+}
+
+pub fn create_sub_buffer(
+    buffer: Handle<Mem>,
+    flags: cl_mem_flags,
+    buffer_create_type: cl_buffer_create_type,
+    buffer_create_info: In<cl_buffer_region>,
+) -> Result<Handle<Mem>> {
+    let parent = buffer.get("buffer")?;
+    let whole = parent.buffer("buffer")?;
+    ensure!(parent.parent.is_none(), CL_INVALID_MEM_OBJECT, "buffer is itself a sub-buffer");
+    let flags = inherit_flags(flags, &parent)?;
+    ensure!(
+        buffer_create_type == CL_BUFFER_CREATE_TYPE_REGION,
+        CL_INVALID_VALUE,
+        "buffer_create_type is not CL_BUFFER_CREATE_TYPE_REGION"
+    );
+    let cl_buffer_region { origin, size } = buffer_create_info.require("buffer_create_info")?;
+    parent.check_range(origin, size, "buffer")?;
+    ensure!(size > 0, CL_INVALID_BUFFER_SIZE, "the size in buffer_create_info is 0");
+
+    let storage = Storage::Buffer(whole.slice(origin as u64, size as u64));
+    let mut mem = Mem::new(parent.context.clone(), storage, flags, parent.host_ptr.offset(origin));
+    mem.offset = origin;
+    // It is enough that one device can use it.
+    let checks =
+        parent.context.devices.iter().map(|device| mem.check_alignment(device, "the sub-buffer"));
+    checks.reduce(Result::or).unwrap_or(Ok(()))?;
+    mem.parent = Some(parent);
+    Ok(Handle::new(mem))
+}

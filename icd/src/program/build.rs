@@ -1,0 +1,348 @@
+//! Building, compiling and linking.
+//!
+//! All three finish before they return, and call `pfn_notify` on the caller's thread. They take
+//! milliseconds: kernels are optimised when they are first used.
+
+use std::sync::Arc;
+
+use opencl_sys::*;
+use vkcl_compiler::{
+    self as compiler, Built, Executable, Header, ObjectKind, Options, Source, Stage,
+};
+use vkcl_layer as layer;
+
+use super::{Build, Code, Loaded, Origin, Program};
+use crate::abi::callback::{Notify, check_user_data};
+use crate::abi::{Error, Handle, Host, In, Object, Out, Ref, Result, ensure, entry, error};
+use crate::context::Context;
+use crate::device::{self, Device};
+
+/// The options of a call, as given and parsed.
+struct Request {
+    stage: Stage,
+    text: Vec<u8>,
+    options: Options,
+}
+
+impl Request {
+    fn new(stage: Stage, options: In<u8>) -> Result<Self> {
+        let text = options.c_string().unwrap_or_default().to_vec();
+        let options = Options::parse(&text, stage).map_err(|cause| match stage {
+            Stage::Build => error!(CL_INVALID_BUILD_OPTIONS, "{cause}"),
+            Stage::Compile => error!(CL_INVALID_COMPILER_OPTIONS, "{cause}"),
+            Stage::Link => error!(CL_INVALID_LINKER_OPTIONS, "{cause}"),
+        })?;
+        Ok(Self { stage, text, options })
+    }
+
+    fn failure(&self, log: &str) -> Error {
+        match self.stage {
+            Stage::Build => error!(CL_BUILD_PROGRAM_FAILURE, "\n{log}"),
+            Stage::Compile => error!(CL_COMPILE_PROGRAM_FAILURE, "\n{log}"),
+            Stage::Link => error!(CL_LINK_PROGRAM_FAILURE, "\n{log}"),
+        }
+    }
+}
+
+/// The devices that a call names, or all of `owner`'s.
+fn chosen(
+    all: &[Ref<Device>],
+    owner: &str,
+    count: cl_uint,
+    list: In<Handle<Device>>,
+) -> Result<Vec<Ref<Device>>> {
+    let named = list
+        .list(count, "device_list")?
+        .map(|device| device::among(all, owner, device, "an entry of device_list"));
+    let named: Vec<_> = named.collect::<Result<_>>()?;
+    Ok(all.iter().filter(|device| named.is_empty() || named.contains(device)).cloned().collect())
+}
+
+impl Program {
+    /// Changes the state for each of `devices`.
+    fn update(&self, builds: &mut [Build], devices: &[Ref<Device>], change: impl Fn(&mut Build)) {
+        let states = builds.iter_mut().zip(&self.devices);
+        states.filter(|(_, device)| devices.contains(device)).for_each(|(build, _)| change(build));
+    }
+
+    /// Parses options. Applications print the log after any failure, so it tells of bad ones too.
+    fn request(&self, devices: &[Ref<Device>], stage: Stage, options: In<u8>) -> Result<Request> {
+        Request::new(stage, options).inspect_err(|error| {
+            self.update(&mut self.builds.lock(), devices, |build| {
+                if build.status == CL_BUILD_NONE || build.status == CL_BUILD_ERROR {
+                    build.log = format!("error: {}\n", error.reason);
+                }
+            });
+        })
+    }
+
+    /// Marks the builds as in progress, unless one already is or a kernel needs the old ones.
+    fn begin(&self, devices: &[Ref<Device>], request: &Request) -> Result {
+        let mut builds = self.builds.lock();
+        let is_busy = |(build, device): (&Build, _)| {
+            build.status == CL_BUILD_IN_PROGRESS && devices.contains(device)
+        };
+        ensure!(
+            !builds.iter().zip(&self.devices).any(is_busy),
+            CL_INVALID_OPERATION,
+            "an earlier build of program has not completed"
+        );
+        ensure!(
+            Arc::strong_count(&self.kernels) == 1,
+            CL_INVALID_OPERATION,
+            "there are kernel objects attached to program"
+        );
+        self.update(&mut builds, devices, |build| {
+            let code = build.code.take().filter(|_| matches!(self.origin, Origin::Binary));
+            *build = Build {
+                status: CL_BUILD_IN_PROGRESS,
+                options: request.text.clone(),
+                code,
+                ..Build::default()
+            };
+        });
+        Ok(())
+    }
+
+    /// Gets each device's code from `step`, and records the outcomes.
+    fn produce(
+        &self,
+        devices: &[Ref<Device>],
+        request: &Request,
+        step: impl Fn(&Ref<Device>) -> Built<compiler::Object>,
+    ) -> Result {
+        let mut result = Ok(());
+        for device in devices {
+            let built = step(device).and_then(|object| prepare(object, device));
+            let log = built.log.to_string();
+            let outcome = built.output.ok_or_else(|| request.failure(&log)).and_then(
+                |(object, executable)| {
+                    Ok((
+                        Code::new(object),
+                        executable.map(|executable| self.load(device, executable)).transpose()?,
+                    ))
+                },
+            );
+            self.update(&mut self.builds.lock(), std::slice::from_ref(device), |build| {
+                (build.status, build.log) = (CL_BUILD_ERROR, log.clone());
+                if let Ok((code, loaded)) = outcome.clone() {
+                    (build.status, build.code, build.loaded) =
+                        (CL_BUILD_SUCCESS, Some(code), loaded);
+                }
+            });
+            result = result.and(outcome.map(drop));
+        }
+        result
+    }
+
+    fn load(&self, device: &Ref<Device>, executable: Executable) -> Result<Loaded> {
+        let executable = Arc::new(executable);
+        let layer = layer::Program::load(&self.context.layer, device.layer, executable.clone())
+            .map_err(|cause| error!(CL_OUT_OF_RESOURCES, "{cause}"))?;
+        Ok(Loaded { device: device.clone(), executable, layer })
+    }
+
+    /// Compiles the source or the intermediate language.
+    fn translate(
+        &self,
+        device: &Device,
+        headers: &[Header],
+        options: &Options,
+    ) -> Built<compiler::Object> {
+        let language = &device.features.language;
+        match &self.origin {
+            Origin::Source(text) => {
+                compiler::compile(&Source { headers, ..Source::new(text) }, options, language)
+            }
+            Origin::Il { module, .. } => {
+                let specializations = self.specializations.lock().clone();
+                compiler::compile_il(module, &specializations, options, language)
+            }
+            Origin::Binary | Origin::Link => unreachable!("the entry points check the origin"),
+        }
+    }
+
+    /// The whole program that a stored binary gives.
+    fn restore(&self, device: &Ref<Device>, options: &Options) -> Built<compiler::Object> {
+        let object = self.build(device).code.expect("a program keeps its binaries").object;
+        match object.kind() {
+            ObjectKind::Executable => Built { output: Some(object), log: Default::default() },
+            ObjectKind::Compiled | ObjectKind::Library => compiler::link(&[object], options),
+        }
+    }
+}
+
+/// Makes a whole program ready for a device. Other objects pass unchanged.
+fn prepare(
+    object: compiler::Object,
+    device: &Device,
+) -> Built<(compiler::Object, Option<Executable>)> {
+    if object.kind() != ObjectKind::Executable {
+        return Built { output: Some((object, None)), log: Default::default() };
+    }
+    let Built { output, log } = Executable::new(&object, device.layer.target());
+    Built { output: output.map(|executable| (object, Some(executable))), log }
+}
+
+pub fn build_program(
+    handle: Handle<Program>,
+    num_devices: cl_uint,
+    device_list: In<Handle<Device>>,
+    options: In<u8>,
+    pfn_notify: Notify<Program>,
+    user_data: Host,
+) -> Result {
+    let program = handle.get("program")?;
+    check_user_data(pfn_notify, user_data)?;
+    let devices = chosen(&program.devices, "program", num_devices, device_list)?;
+    let request = program.request(&devices, Stage::Build, options)?;
+    ensure!(
+        !matches!(program.origin, Origin::Link),
+        CL_INVALID_OPERATION,
+        "program was made by clLinkProgram"
+    );
+    program.begin(&devices, &request)?;
+    let result = program.produce(&devices, &request, |device| match program.origin {
+        Origin::Binary => program.restore(device, &request.options),
+        _ => program.translate(device, &[], &request.options),
+    });
+    pfn_notify.inspect(|notify| notify(handle, user_data));
+    result
+}
+
+fn read_headers(
+    program: &Program,
+    count: cl_uint,
+    headers: In<Handle<Program>>,
+    names: In<In<u8>>,
+) -> Result<Vec<Header>> {
+    let entries =
+        headers.list(count, "input_headers")?.zip(names.list(count, "header_include_names")?);
+    let read = |(header, name): (Handle<Program>, In<u8>)| {
+        let header = program.context.member(header, "an entry of input_headers")?;
+        let name = name
+            .text()
+            .ok_or_else(|| error!(CL_INVALID_VALUE, "an entry of header_include_names is NULL"))?;
+        match &header.origin {
+            Origin::Source(text) => Ok(Header { name: name.into(), text: text.as_slice().into() }),
+            _ => Err(error!(CL_INVALID_OPERATION, "the header {name} was not created from source")),
+        }
+    };
+    entries.map(read).collect()
+}
+
+pub fn compile_program(
+    handle: Handle<Program>,
+    num_devices: cl_uint,
+    device_list: In<Handle<Device>>,
+    options: In<u8>,
+    num_input_headers: cl_uint,
+    input_headers: In<Handle<Program>>,
+    header_include_names: In<In<u8>>,
+    pfn_notify: Notify<Program>,
+    user_data: Host,
+) -> Result {
+    let program = handle.get("program")?;
+    let headers = match program.origin {
+        Origin::Il { .. } => Vec::new(),
+        _ => read_headers(&program, num_input_headers, input_headers, header_include_names)?,
+    };
+    check_user_data(pfn_notify, user_data)?;
+    let devices = chosen(&program.devices, "program", num_devices, device_list)?;
+    let request = program.request(&devices, Stage::Compile, options)?;
+    ensure!(
+        matches!(program.origin, Origin::Source(_) | Origin::Il { .. }),
+        CL_INVALID_OPERATION,
+        "program has no source or intermediate language"
+    );
+    program.begin(&devices, &request)?;
+    let result = program.produce(&devices, &request, |device| {
+        program.translate(device, &headers, &request.options)
+    });
+    pfn_notify.inspect(|notify| notify(handle, user_data));
+    result
+}
+
+/// What there is to link for a device: an object of every input, or of none.
+fn link_inputs(inputs: &[Ref<Program>], device: &Ref<Device>) -> Result<Vec<compiler::Object>> {
+    let mut objects = Vec::new();
+    for input in inputs {
+        let build = input.build(device);
+        ensure!(
+            build.status != CL_BUILD_IN_PROGRESS,
+            CL_INVALID_OPERATION,
+            "an entry of input_programs is still being compiled"
+        );
+        objects.extend(
+            build
+                .code
+                .map(|code| code.object)
+                .filter(|object| object.kind() != ObjectKind::Executable),
+        );
+    }
+    ensure!(
+        objects.is_empty() || objects.len() == inputs.len(),
+        CL_INVALID_OPERATION,
+        "only some entries of input_programs have a compiled object or library for a device"
+    );
+    Ok(objects)
+}
+
+/// Gives the new program and the outcome of linking it, or an error if linking could not begin.
+fn link(
+    context: Handle<Context>,
+    (num_devices, device_list): (cl_uint, In<Handle<Device>>),
+    options: In<u8>,
+    (num_input_programs, input_programs): (cl_uint, In<Handle<Program>>),
+) -> Result<(Handle<Program>, Result)> {
+    let context = context.get("context")?;
+    let inputs = input_programs.non_empty(num_input_programs, "input_programs")?;
+    let inputs: Vec<_> = inputs
+        .map(|input| context.member(input, "an entry of input_programs"))
+        .collect::<Result<_>>()?;
+    let all = chosen(&context.devices, "context", num_devices, device_list)?;
+    let request = Request::new(Stage::Link, options)?;
+    let mut objects: Vec<_> = all
+        .iter()
+        .map(|device| Ok((device.clone(), link_inputs(&inputs, device)?)))
+        .collect::<Result<_>>()?;
+    objects.retain(|(_, objects)| !objects.is_empty());
+    ensure!(
+        !objects.is_empty(),
+        CL_INVALID_OPERATION,
+        "no entry of input_programs is a compiled object or library"
+    );
+
+    let (devices, objects): (Vec<_>, Vec<_>) = objects.into_iter().unzip();
+    let program = Object::new(Program::new(context, all, Origin::Link));
+    program.begin(&devices, &request)?;
+    let result = program.produce(&devices, &request, |device| {
+        let index = devices.iter().position(|other| other == device).expect("it is one of them");
+        compiler::link(&objects[index], &request.options)
+    });
+    Ok((program.publish(), result))
+}
+
+/// A failed link gives both an error and a program, whose log says why.
+pub fn link_program(
+    context: Handle<Context>,
+    num_devices: cl_uint,
+    device_list: In<Handle<Device>>,
+    options: In<u8>,
+    num_input_programs: cl_uint,
+    input_programs: In<Handle<Program>>,
+    pfn_notify: Notify<Program>,
+    user_data: Host,
+    errcode_ret: Out<cl_int>,
+) -> Result<Handle<Program>> {
+    errcode_ret.write(CL_OUT_OF_RESOURCES);
+    let (program, result) = check_user_data(pfn_notify, user_data)
+        .and_then(|()| {
+            link(context, (num_devices, device_list), options, (num_input_programs, input_programs))
+        })
+        .inspect_err(|error| errcode_ret.write(error.code))?;
+    let result = result.inspect_err(|error| entry::report("clLinkProgram", context.find(), error));
+    errcode_ret.write(result.map_or_else(|error| error.code, |()| CL_SUCCESS));
+    pfn_notify.inspect(|notify| notify(program, user_data));
+    Ok(program)
+}

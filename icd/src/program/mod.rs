@@ -1,0 +1,325 @@
+//! Programs: creating them, and queries.
+
+mod build;
+
+use std::sync::{Arc, OnceLock};
+
+use opencl_sys::*;
+use parking_lot::Mutex;
+use vkcl_compiler::{self as compiler, Executable, Il, ObjectKind};
+use vkcl_layer as layer;
+
+use crate::abi::{Answer, Handle, In, Kind, Out, Ref, Result, ensure, error};
+use crate::context::Context;
+use crate::device::{self, Device};
+use crate::platform::Platform;
+pub use build::{build_program, compile_program, link_program};
+
+/// What a program was created from.
+enum Origin {
+    Source(Vec<u8>),
+    Il { bytes: Vec<u8>, module: Il },
+    Binary,
+    Link,
+}
+
+/// Compiled code, and its program binary once that has been asked for.
+#[derive(Clone)]
+struct Code {
+    object: compiler::Object,
+    binary: Arc<OnceLock<Vec<u8>>>,
+}
+
+impl Code {
+    fn new(object: compiler::Object) -> Self {
+        Self { object, binary: Arc::default() }
+    }
+
+    fn binary(&self) -> &[u8] {
+        self.binary.get_or_init(|| self.object.to_binary())
+    }
+}
+
+/// An executable on a device.
+#[derive(Clone)]
+pub struct Loaded {
+    pub device: Ref<Device>,
+    pub executable: Arc<Executable>,
+    pub layer: layer::Program,
+}
+
+/// The state of a program for one device.
+#[derive(Clone)]
+struct Build {
+    status: cl_build_status,
+    options: Vec<u8>,
+    log: String,
+    code: Option<Code>,
+    loaded: Option<Loaded>,
+}
+
+impl Default for Build {
+    fn default() -> Self {
+        Self {
+            status: CL_BUILD_NONE,
+            options: Vec::new(),
+            log: String::new(),
+            code: None,
+            loaded: None,
+        }
+    }
+}
+
+/// Each kernel holds one of these, and a program is not rebuilt while any does.
+pub type Attachment = Arc<()>;
+
+pub struct Program {
+    /// One per device. The lock is never held while compiling.
+    builds: Mutex<Vec<Build>>,
+    pub context: Ref<Context>,
+    pub devices: Vec<Ref<Device>>,
+    origin: Origin,
+    specializations: Mutex<Vec<(u32, u64)>>,
+    kernels: Attachment,
+}
+
+impl Kind for Program {
+    const NAME: &str = "program";
+    const INVALID: (cl_int, &str) = (CL_INVALID_PROGRAM, "CL_INVALID_PROGRAM");
+
+    fn context(this: &Ref<Self>) -> Option<&Ref<Context>> {
+        Some(&this.context)
+    }
+}
+
+impl Program {
+    fn new(context: Ref<Context>, devices: Vec<Ref<Device>>, origin: Origin) -> Self {
+        let builds = Mutex::new(vec![Build::default(); devices.len()]);
+        Self {
+            builds,
+            context,
+            devices,
+            origin,
+            specializations: Mutex::default(),
+            kernels: Arc::default(),
+        }
+    }
+
+    pub fn is_from_source(&self) -> bool {
+        matches!(self.origin, Origin::Source(_))
+    }
+
+    /// The position of a device among the program's.
+    fn position(&self, device: &Ref<Device>) -> Option<usize> {
+        self.devices.iter().position(|other| other == device)
+    }
+
+    /// A copy of the state for one of its devices.
+    fn build(&self, device: &Ref<Device>) -> Build {
+        self.position(device).map(|index| self.builds.lock()[index].clone()).unwrap_or_default()
+    }
+
+    /// Its executables, of which there must be one at least, and what keeps them from changing.
+    pub fn executables(&self) -> Result<(Vec<Loaded>, Attachment)> {
+        let builds = self.builds.lock();
+        let loaded: Vec<_> = builds.iter().filter_map(|build| build.loaded.clone()).collect();
+        ensure!(
+            !loaded.is_empty(),
+            CL_INVALID_PROGRAM_EXECUTABLE,
+            "program has not been built successfully"
+        );
+        Ok((loaded, self.kernels.clone()))
+    }
+
+    /// The names of its kernels.
+    pub fn kernel_names(&self) -> Result<Vec<String>> {
+        let (loaded, _) = self.executables()?;
+        Ok(loaded[0].executable.kernels().iter().map(|kernel| kernel.name.clone()).collect())
+    }
+
+    fn codes(&self) -> Vec<Option<Code>> {
+        self.builds.lock().iter().map(|build| build.code.clone()).collect()
+    }
+}
+
+pub fn create_program_with_source(
+    context: Handle<Context>,
+    count: cl_uint,
+    strings: In<In<u8>>,
+    lengths: In<usize>,
+) -> Result<Handle<Program>> {
+    let context = context.get("context")?;
+    let mut source = Vec::new();
+    for (index, string) in strings.non_empty(count, "strings")?.enumerate() {
+        let text = match lengths.at(index) {
+            None | Some(0) => string.c_string(),
+            Some(length) => string.bytes(length),
+        };
+        let text = text.ok_or_else(|| error!(CL_INVALID_VALUE, "strings[{index}] is NULL"))?;
+        // Applications often count the terminator in the length.
+        source.extend(&text[..text.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)]);
+    }
+    Ok(Handle::new(Program::new(context.clone(), context.devices.clone(), Origin::Source(source))))
+}
+
+pub fn create_program_with_il(
+    context: Handle<Context>,
+    il: In<u8>,
+    length: usize,
+) -> Result<Handle<Program>> {
+    let context = context.get("context")?;
+    ensure!(
+        context.has("cl_khr_il_program"),
+        CL_INVALID_OPERATION,
+        "no device in the context reads an intermediate language"
+    );
+    let bytes = il.bytes(length).ok_or_else(|| error!(CL_INVALID_VALUE, "il is NULL"))?.to_vec();
+    ensure!(length > 0, CL_INVALID_VALUE, "length is 0");
+    let module = Il::parse(&bytes).map_err(|cause| error!(CL_INVALID_VALUE, "{cause}"))?;
+    Ok(Handle::new(Program::new(
+        context.clone(),
+        context.devices.clone(),
+        Origin::Il { bytes, module },
+    )))
+}
+
+pub fn create_program_with_binary(
+    context: Handle<Context>,
+    num_devices: cl_uint,
+    device_list: In<Handle<Device>>,
+    lengths: In<usize>,
+    binaries: In<In<u8>>,
+    binary_status: Out<cl_int>,
+) -> Result<Handle<Program>> {
+    let context = context.get("context")?;
+    let devices = device_list.non_empty(num_devices, "device_list")?;
+    let devices: Vec<_> = devices
+        .map(|device| context.device(device, "an entry of device_list").cloned())
+        .collect::<Result<_>>()?;
+    let entries = lengths
+        .non_empty(num_devices, "lengths")?
+        .zip(binaries.non_empty(num_devices, "binaries")?);
+
+    // Every entry gets its status, even after one has failed.
+    let load = |(index, (length, binary)): (usize, (usize, In<u8>))| {
+        let object = match binary.bytes(length) {
+            None | Some([]) => Err(error!(CL_INVALID_VALUE, "binaries[{index}] is NULL or empty")),
+            Some(bytes) => compiler::Object::from_binary(bytes)
+                .map_err(|cause| error!(CL_INVALID_BINARY, "binaries[{index}]: {cause}")),
+        };
+        binary_status
+            .write_at(index, object.as_ref().map_or_else(|error| error.code, |_| CL_SUCCESS));
+        object.map(|object| Build { code: Some(Code::new(object)), ..Build::default() })
+    };
+    let builds: Vec<_> = entries.enumerate().map(load).collect();
+    let builds = Mutex::new(builds.into_iter().collect::<Result<_>>()?);
+    Ok(Handle::new(Program { builds, ..Program::new(context, devices, Origin::Binary) }))
+}
+
+pub fn set_program_specialization_constant(
+    program: Handle<Program>,
+    spec_id: cl_uint,
+    spec_size: usize,
+    spec_value: In<u8>,
+) -> Result {
+    let program = program.get("program")?;
+    ensure!(
+        program.context.has("cl_khr_il_program"),
+        CL_INVALID_OPERATION,
+        "no device of program reads an intermediate language"
+    );
+    let Origin::Il { module, .. } = &program.origin else {
+        return Err(error!(
+            CL_INVALID_PROGRAM,
+            "program was not created from an intermediate language"
+        ));
+    };
+    let size = module.spec_constant_size(spec_id);
+    let size = size.ok_or_else(|| {
+        error!(CL_INVALID_SPEC_ID, "the module has no constant with spec_id {spec_id}")
+    })?;
+    ensure!(
+        spec_size == size,
+        CL_INVALID_VALUE,
+        "spec_size is {spec_size} but the constant has {size} bytes"
+    );
+    let value =
+        spec_value.bytes(size).ok_or_else(|| error!(CL_INVALID_VALUE, "spec_value is NULL"))?;
+    let bits = value.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte));
+    let mut specializations = program.specializations.lock();
+    specializations.retain(|&(id, _)| id != spec_id);
+    specializations.push((spec_id, bits));
+    Ok(())
+}
+
+/// The compiler is part of the library, so there is nothing to unload.
+pub fn unload_platform_compiler(platform: Handle<Platform>) -> Result {
+    platform.get("platform").map(drop)
+}
+
+pub fn get_program_info(
+    program: Handle<Program>,
+    name: cl_program_info,
+    size: usize,
+    value: Out<u8>,
+    size_ret: Out<usize>,
+) -> Result {
+    let program = program.get("program")?;
+    let answer = Answer::new(size, value, size_ret);
+    match (name, &program.origin) {
+        (CL_PROGRAM_REFERENCE_COUNT, _) => answer.put(program.reference_count()),
+        (CL_PROGRAM_CONTEXT, _) => answer.put(program.context.handle()),
+        (CL_PROGRAM_NUM_DEVICES, _) => answer.put(program.devices.len() as cl_uint),
+        (CL_PROGRAM_DEVICES, _) => answer.list(&device::handles(&program.devices)),
+        (CL_PROGRAM_SOURCE, Origin::Source(text)) => answer.text(text),
+        (CL_PROGRAM_SOURCE, _) => answer.text(""),
+        (CL_PROGRAM_IL, Origin::Il { bytes, .. }) => answer.list(bytes),
+        (CL_PROGRAM_IL, _) => answer.list::<u8>(&[]),
+        (CL_PROGRAM_BINARY_SIZES, _) => {
+            let size = |code: &Option<Code>| code.as_ref().map_or(0, |code| code.binary().len());
+            answer.list(&program.codes().iter().map(size).collect::<Vec<_>>())
+        }
+        (CL_PROGRAM_BINARIES, _) => {
+            let targets = answer.array::<Out<u8>>(program.devices.len())?.as_input();
+            for (target, code) in targets.iter(program.devices.len()).zip(program.codes()) {
+                target.write_slice(code.as_ref().map_or(&[], Code::binary));
+            }
+            Ok(())
+        }
+        (CL_PROGRAM_NUM_KERNELS, _) => answer.put(program.kernel_names()?.len()),
+        (CL_PROGRAM_KERNEL_NAMES, _) => answer.text(program.kernel_names()?.join(";")),
+        (CL_PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT | CL_PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT, _) => {
+            program.executables()?;
+            answer.flag(false)
+        }
+        _ => Err(Answer::unknown(name)),
+    }
+}
+
+pub fn get_program_build_info(
+    program: Handle<Program>,
+    device: Handle<Device>,
+    name: cl_program_build_info,
+    size: usize,
+    value: Out<u8>,
+    size_ret: Out<usize>,
+) -> Result {
+    let program = program.get("program")?;
+    let build = program.build(device::among(&program.devices, "program", device, "device")?);
+    let answer = Answer::new(size, value, size_ret);
+    match name {
+        CL_PROGRAM_BUILD_STATUS => answer.put(build.status),
+        CL_PROGRAM_BUILD_OPTIONS => answer.text(build.options),
+        CL_PROGRAM_BUILD_LOG => answer.text(build.log),
+        CL_PROGRAM_BINARY_TYPE => answer.put(match build.code.map(|code| code.object.kind()) {
+            None => CL_PROGRAM_BINARY_TYPE_NONE,
+            Some(ObjectKind::Compiled) => CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT,
+            Some(ObjectKind::Library) => CL_PROGRAM_BINARY_TYPE_LIBRARY,
+            Some(ObjectKind::Executable) => CL_PROGRAM_BINARY_TYPE_EXECUTABLE,
+        }),
+        CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE => answer.put(
+            build.loaded.map_or(0, |loaded| loaded.executable.global_variable_bytes() as usize),
+        ),
+        _ => Err(Answer::unknown(name)),
+    }
+}
