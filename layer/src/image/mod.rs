@@ -36,17 +36,17 @@ use crate::{Buffer, Contents, Context, Direction, ImageArgument, Layout, Resourc
 #[derive(Clone)]
 pub struct Image(Arc<Inner>);
 
-/// Fields are dropped in order: the views before what they view.
+/// Fields are dropped in order: the views and the callbacks before the memory that they concern.
 struct Inner {
     shape: Shape,
     format: Format,
     /// How the pixels lie in host memory, or in the buffer.
     layout: Layout,
     views: Mutex<Vec<View>>,
+    destructors: Destructors,
     store: Store,
     /// What in the store moves from device to device.
     data: Arc<dyn Resource>,
-    destructors: Destructors,
     /// The image that this one was made from, whose destructors must run after this one's.
     _parent: Option<Image>,
 }

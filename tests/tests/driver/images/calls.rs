@@ -6,7 +6,7 @@ use std::ptr::{null, null_mut};
 use vkcl_tests::sys::*;
 use vkcl_tests::{Mem, Result, Rig, check, cl, create};
 
-use crate::model::{Format, Triple};
+use super::model::{Format, Triple};
 
 /// Makes a `clEnqueue*` call with no wait list and no event.
 macro_rules! enqueue {

@@ -5,8 +5,8 @@ use std::ptr::{null, null_mut};
 use vkcl_tests::sys::*;
 use vkcl_tests::{Info, cl};
 
-use crate::calls;
-use crate::model::*;
+use super::calls;
+use super::model::*;
 
 /// An origin and a region that keep off the edges, on the axes that both sizes have.
 fn inner(a: Triple, b: Triple) -> (Triple, Triple) {

@@ -3,7 +3,7 @@
 use vkcl_tests::Rig;
 use vkcl_tests::sys::*;
 
-use crate::model::*;
+use super::model::*;
 
 const SAMPLED: [Kind; 5] = [LINE, LINES, PLANE, PLANES, VOLUME];
 

@@ -3,7 +3,7 @@
 use vkcl_tests::sys::*;
 use vkcl_tests::{Kernel, Rig};
 
-use crate::model::*;
+use super::model::*;
 
 /// A kernel over every pixel. `COLOUR` is its entry in a buffer, and `AT` its coordinates.
 fn kernel(rig: &Rig, kind: Kind, format: Format, access: &str, body: &str) -> Kernel {

@@ -3,8 +3,8 @@
 use vkcl_tests::sys::*;
 use vkcl_tests::{Result, image_desc};
 
-use crate::calls;
-use crate::model::*;
+use super::calls;
+use super::model::*;
 
 fn code<T>(result: Result<T>) -> cl_int {
     result.map_or_else(|error| error.code, |_| CL_SUCCESS)

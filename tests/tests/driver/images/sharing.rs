@@ -5,8 +5,8 @@ use std::ptr::{null, null_mut};
 use vkcl_tests::sys::*;
 use vkcl_tests::{cl, image_desc};
 
-use crate::calls;
-use crate::model::*;
+use super::calls;
+use super::model::*;
 
 #[test]
 fn a_2d_image_and_its_buffer_see_each_others_changes() {

@@ -1,0 +1,70 @@
+//! Queries of images and of formats.
+
+use opencl_sys::*;
+use vkcl_layer::image::Format;
+
+use super::descriptor::is_supported;
+use super::dim_of;
+use crate::abi::{Answer, Handle, Out, Result, ensure, error};
+use crate::context::Context;
+use crate::memory::{Mem, check_flags};
+
+fn to_c(format: Format) -> cl_image_format {
+    cl_image_format {
+        image_channel_order: format.order as _,
+        image_channel_data_type: format.data as _,
+    }
+}
+
+pub fn get_image_info(
+    image: Handle<Mem>,
+    name: cl_image_info,
+    size: usize,
+    value: Out<u8>,
+    size_ret: Out<usize>,
+) -> Result {
+    let mem = image.get("image")?;
+    let image = mem.image("image")?;
+    let (shape, format) = (image.layer.shape(), image.layer.format());
+    let answer = Answer::new(size, value, size_ret);
+    match name {
+        CL_IMAGE_FORMAT => answer.put(to_c(format)),
+        CL_IMAGE_ELEMENT_SIZE => answer.put(format.element_size() as usize),
+        CL_IMAGE_ROW_PITCH => answer.put::<usize>(image.row_pitch),
+        CL_IMAGE_SLICE_PITCH => answer.put::<usize>(image.slice_pitch()),
+        CL_IMAGE_WIDTH => answer.put(shape.size[0] as usize),
+        CL_IMAGE_HEIGHT => answer.put(shape.height().unwrap_or(0) as usize),
+        CL_IMAGE_DEPTH => answer.put(shape.depth().unwrap_or(0) as usize),
+        CL_IMAGE_ARRAY_SIZE => answer.put(shape.layers().unwrap_or(0) as usize),
+        CL_IMAGE_BUFFER => answer.put(Handle::of(mem.parent.as_ref())),
+        CL_IMAGE_NUM_MIP_LEVELS | CL_IMAGE_NUM_SAMPLES => answer.put::<cl_uint>(0),
+        _ => Err(Answer::unknown(name)),
+    }
+}
+
+pub fn get_supported_image_formats(
+    context: Handle<Context>,
+    flags: cl_mem_flags,
+    image_type: cl_mem_object_type,
+    num_entries: cl_uint,
+    image_formats: Out<cl_image_format>,
+    num_image_formats: Out<cl_uint>,
+) -> Result {
+    let context = context.get("context")?;
+    check_flags(flags & !CL_MEM_KERNEL_READ_AND_WRITE)?;
+    let dim = dim_of(image_type).ok_or_else(|| {
+        error!(CL_INVALID_VALUE, "image_type {image_type:#x} is not an image type")
+    })?;
+    ensure!(
+        num_entries > 0 || image_formats.is_null(),
+        CL_INVALID_VALUE,
+        "image_formats is not NULL but num_entries is 0"
+    );
+    let formats: Vec<_> = Format::all()
+        .filter(|&format| is_supported(&context, format, dim, flags))
+        .map(to_c)
+        .collect();
+    image_formats.write_slice(&formats[..formats.len().min(num_entries as usize)]);
+    num_image_formats.write(formats.len() as cl_uint);
+    Ok(())
+}
