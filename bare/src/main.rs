@@ -1,0 +1,132 @@
+//! Small Vulkan programs that show what a driver does without vkcl: the floor under a benchmark,
+//! or a fault that is the driver's own. Comparisons use the first OpenCL platform.
+
+mod vulkan;
+
+use std::time::{Duration, Instant};
+
+use anyhow::{Context as _, Result, ensure};
+use clap::Parser;
+use vkcl_client::{Buffer, Context, Kernel, Platform, Queue};
+
+use vulkan::{Gpu, compile};
+
+#[derive(Parser)]
+enum Experiment {
+    /// Times one float kernel as a shader and as OpenCL C indexed by size_t
+    Saxpy,
+    /// Times a dispatch and its wait, and an OpenCL launch and finish
+    Launch,
+    /// Times the creation and first run of a one-line shader
+    Pipeline,
+    /// Shows whether double-precision arithmetic keeps denormals
+    Denormals,
+}
+
+fn main() -> Result<()> {
+    let experiment = Experiment::parse();
+    let mut gpu = Gpu::open()?;
+    println!("{}", gpu.name);
+    match experiment {
+        Experiment::Saxpy => saxpy(&mut gpu),
+        Experiment::Launch => launch(&mut gpu),
+        Experiment::Pipeline => pipeline(&mut gpu),
+        Experiment::Denormals => denormals(&mut gpu),
+    }
+}
+
+/// A shader of `size` work-items per group, with an array `data` of `element`.
+fn shader(size: usize, element: &str, body: &str) -> Result<Vec<u32>> {
+    compile(&format!(
+        "#version 450
+        layout(local_size_x = {size}) in;
+        layout(binding = 0) buffer Data {{ {element} data[]; }};
+        void main() {{ uint i = gl_GlobalInvocationID.x; {body} }}"
+    ))
+}
+
+/// An OpenCL kernel with the same body, on a copy of `data`.
+fn opencl(data: &[f32], body: &str) -> Result<(Queue, Kernel, Buffer<f32>)> {
+    let platform = *Platform::all()?.first().context("no OpenCL platform")?;
+    let device = *platform.devices()?.first().context("no OpenCL device")?;
+    let context = Context::new(&[device])?;
+    let source =
+        format!("kernel void k(global float *data) {{ size_t i = get_global_id(0); {body} }}");
+    let (kernel, buffer) = (context.build(source, "")?.kernel("k")?, context.buffer(data)?);
+    kernel.set_args(&[&buffer])?;
+    Ok((context.queue(device, 0)?, kernel, buffer))
+}
+
+/// The median time of each piece of work. They take turns, so that all meet the same load.
+fn medians<const N: usize>(
+    rounds: usize,
+    mut work: impl FnMut(usize) -> Result<()>,
+) -> Result<[Duration; N]> {
+    let mut times = [(); N].map(|()| Vec::new());
+    for _ in 0..rounds {
+        for (index, times) in times.iter_mut().enumerate() {
+            let start = Instant::now();
+            work(index)?;
+            times.push(start.elapsed());
+        }
+    }
+    Ok(times.map(|mut times| *times.select_nth_unstable(rounds / 2).1))
+}
+
+fn saxpy(gpu: &mut Gpu) -> Result<()> {
+    const ITEMS: usize = 1 << 22;
+    const GROUP: usize = 256;
+    let body = format!("data[i] += 2.0f * data[i + {ITEMS}];");
+    let data: Vec<f32> = (0..2 * ITEMS).map(|i| (i % 1000) as f32).collect();
+    let buffer = gpu.buffer(&data)?;
+    let dispatch = gpu.record(&shader(GROUP, "float", &body)?, &buffer, (ITEMS / GROUP) as u32)?;
+    let (queue, kernel, copy) = opencl(&data, &body)?;
+    let [bare, opencl] = medians(41, |which| match which {
+        0 => gpu.run(dispatch, false),
+        _ => Ok(queue.launch(&kernel, &[ITEMS], &[GROUP]).and_then(|()| queue.finish())?),
+    })?;
+    ensure!(queue.read(&copy)?[..4096] == buffer.contents[..4096], "the results differ");
+    println!(
+        "Vulkan {bare:.2?}, OpenCL {opencl:.2?}: {:.2}x the time",
+        opencl.div_duration_f64(bare)
+    );
+    Ok(())
+}
+
+fn launch(gpu: &mut Gpu) -> Result<()> {
+    let body = "data[i] += 1.0f;";
+    let dispatch = gpu.record(&shader(1, "float", body)?, &gpu.buffer(&[0f32])?, 1)?;
+    let [blocking] = medians(2001, |_| gpu.run(dispatch, false))?;
+    let [polling] = medians(2001, |_| gpu.run(dispatch, true))?;
+    let (queue, kernel, _buffer) = opencl(&[0.0], body)?;
+    let [opencl] =
+        medians(2001, |_| Ok(queue.launch(&kernel, &[1], &[1]).and_then(|()| queue.finish())?))?;
+    println!("Vulkan {blocking:.1?} blocking, {polling:.1?} polling; OpenCL {opencl:.1?}");
+    Ok(())
+}
+
+fn pipeline(gpu: &mut Gpu) -> Result<()> {
+    // A constant that no earlier run used keeps the driver's own cache from answering.
+    let seed = std::time::UNIX_EPOCH.elapsed()?.subsec_micros();
+    let shaders =
+        (seed..seed + 9).map(|unique| shader(64, "uint", &format!("data[i] += {unique}u;")));
+    let (mut shaders, buffer) = (shaders.collect::<Result<Vec<_>>>()?, gpu.buffer(&[0u32; 64])?);
+    let [time] = medians(shaders.len(), |_| {
+        let dispatch = gpu.record(&shaders.swap_remove(0), &buffer, 1)?;
+        gpu.run(dispatch, true)
+    })?;
+    println!("SPIR-V to first result: {time:.2?}");
+    Ok(())
+}
+
+fn denormals(gpu: &mut Gpu) -> Result<()> {
+    let buffer = gpu.buffer(&[f64::MIN_POSITIVE, 0.5, 1.0])?;
+    let dispatch = gpu.record(&shader(1, "double", "data[2] = data[0] * data[1];")?, &buffer, 1)?;
+    gpu.run(dispatch, false)?;
+    println!(
+        "2^-1022 * 0.5 = {:e}, and should be {:e}",
+        buffer.contents[2],
+        f64::MIN_POSITIVE / 2.0
+    );
+    Ok(())
+}

@@ -1,0 +1,201 @@
+//! The least Vulkan that runs one compute shader on one storage buffer. Nothing is destroyed,
+//! as each program ends after one experiment.
+
+#![expect(unsafe_code, reason = "this file is the Vulkan edge")]
+
+use std::fs::{self, File};
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+use ash::vk;
+use vkcl_client::Pod;
+
+/// Compiles a GLSL compute shader with `glslangValidator`.
+pub fn compile(source: &str) -> Result<Vec<u32>> {
+    let folder = tempfile::tempdir()?;
+    fs::write(folder.path().join("shader.comp"), source)?;
+    let output = Command::new("glslangValidator")
+        .args(["--target-env", "vulkan1.2", "shader.comp"])
+        .current_dir(&folder)
+        .output()
+        .context("running glslangValidator, from the glslang-tools package")?;
+    ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stdout));
+    Ok(ash::util::read_spv(&mut File::open(folder.path().join("comp.spv"))?)?)
+}
+
+/// The first Vulkan device, with its first compute queue.
+pub struct Gpu {
+    pub name: String,
+    device: ash::Device,
+    queue: vk::Queue,
+    pool: vk::CommandPool,
+    memory: vk::PhysicalDeviceMemoryProperties,
+    done: vk::Semaphore,
+    submitted: u64,
+    _loader: ash::Entry,
+}
+
+/// A buffer that the host can see.
+pub struct Buffer<T: 'static> {
+    handle: vk::Buffer,
+    pub contents: &'static mut [T],
+}
+
+/// A recorded dispatch.
+#[derive(Clone, Copy)]
+pub struct Dispatch(vk::CommandBuffer);
+
+impl Gpu {
+    pub fn open() -> Result<Self> {
+        // SAFETY: every structure outlives the call that it is given to, and every handle is live.
+        unsafe {
+            let loader = ash::Entry::load()?;
+            let application = vk::ApplicationInfo::default().api_version(vk::API_VERSION_1_2);
+            let info = vk::InstanceCreateInfo::default().application_info(&application);
+            let instance = loader.create_instance(&info, None)?;
+            let physical = *instance.enumerate_physical_devices()?.first().context("no device")?;
+            let families = instance.get_physical_device_queue_family_properties(physical);
+            let computes =
+                |f: &vk::QueueFamilyProperties| f.queue_flags.contains(vk::QueueFlags::COMPUTE);
+            let family = families.iter().position(computes).context("no compute queue")? as u32;
+            let queues = [vk::DeviceQueueCreateInfo::default()
+                .queue_family_index(family)
+                .queue_priorities(&[1.0])];
+            let has_doubles = instance.get_physical_device_features(physical).shader_float64;
+            let features = vk::PhysicalDeviceFeatures::default().shader_float64(has_doubles != 0);
+            let mut newer = vk::PhysicalDeviceVulkan12Features::default().timeline_semaphore(true);
+            let info = vk::DeviceCreateInfo::default()
+                .queue_create_infos(&queues)
+                .enabled_features(&features);
+            let device = instance.create_device(physical, &info.push_next(&mut newer), None)?;
+            let mut timeline =
+                vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE);
+            let properties = instance.get_physical_device_properties(physical);
+            Ok(Self {
+                name: properties.device_name_as_c_str()?.to_string_lossy().into_owned(),
+                queue: device.get_device_queue(family, 0),
+                pool: device.create_command_pool(
+                    &vk::CommandPoolCreateInfo::default().queue_family_index(family),
+                    None,
+                )?,
+                memory: instance.get_physical_device_memory_properties(physical),
+                done: device.create_semaphore(
+                    &vk::SemaphoreCreateInfo::default().push_next(&mut timeline),
+                    None,
+                )?,
+                submitted: 0,
+                device,
+                _loader: loader,
+            })
+        }
+    }
+
+    /// A copy of `data`, in the device's own memory if the host can see that.
+    pub fn buffer<T: Pod>(&self, data: &[T]) -> Result<Buffer<T>> {
+        use vk::MemoryPropertyFlags as Flags;
+        let size = size_of_val(data) as u64;
+        let info =
+            vk::BufferCreateInfo::default().size(size).usage(vk::BufferUsageFlags::STORAGE_BUFFER);
+        // SAFETY: the mapping is never undone, is aligned to 64 bytes, and holds `data.len()` values.
+        unsafe {
+            let handle = self.device.create_buffer(&info, None)?;
+            let needs = self.device.get_buffer_memory_requirements(handle);
+            let flags = |index: &u32| self.memory.memory_types[*index as usize].property_flags;
+            let kind = (0..self.memory.memory_type_count)
+                .filter(|index| needs.memory_type_bits >> index & 1 == 1)
+                .filter(|index| flags(index).contains(Flags::HOST_VISIBLE | Flags::HOST_COHERENT))
+                .max_by_key(|index| flags(index).contains(Flags::DEVICE_LOCAL))
+                .context("no memory that the host can see")?;
+            let info = vk::MemoryAllocateInfo::default()
+                .allocation_size(needs.size)
+                .memory_type_index(kind);
+            let memory = self.device.allocate_memory(&info, None)?;
+            self.device.bind_buffer_memory(handle, memory, 0)?;
+            let mapped = self.device.map_memory(memory, 0, size, vk::MemoryMapFlags::empty())?;
+            let contents = std::slice::from_raw_parts_mut(mapped.cast(), data.len());
+            contents.copy_from_slice(data);
+            Ok(Buffer { handle, contents })
+        }
+    }
+
+    /// Creates a pipeline and records a dispatch of it, with the buffer at binding 0.
+    pub fn record<T>(&self, code: &[u32], buffer: &Buffer<T>, groups: u32) -> Result<Dispatch> {
+        let (device, kind) = (&self.device, vk::DescriptorType::STORAGE_BUFFER);
+        let (stage, point) = (vk::ShaderStageFlags::COMPUTE, vk::PipelineBindPoint::COMPUTE);
+        // SAFETY: every structure outlives the call that it is given to, and `code` is valid SPIR-V.
+        unsafe {
+            let binding =
+                vk::DescriptorSetLayoutBinding::default().descriptor_type(kind).descriptor_count(1);
+            let bindings = [binding.stage_flags(stage)];
+            let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings);
+            let set_layouts = [device.create_descriptor_set_layout(&info, None)?];
+            let info = vk::PipelineLayoutCreateInfo::default().set_layouts(&set_layouts);
+            let layout = device.create_pipeline_layout(&info, None)?;
+            let module = device
+                .create_shader_module(&vk::ShaderModuleCreateInfo::default().code(code), None)?;
+            let shader = vk::PipelineShaderStageCreateInfo::default()
+                .stage(stage)
+                .module(module)
+                .name(c"main");
+            let info = vk::ComputePipelineCreateInfo::default().stage(shader).layout(layout);
+            let pipelines =
+                device.create_compute_pipelines(vk::PipelineCache::null(), &[info], None);
+            let pipeline = pipelines.map_err(|(_, error)| error)?[0];
+
+            let sizes = [vk::DescriptorPoolSize { ty: kind, descriptor_count: 1 }];
+            let info = vk::DescriptorPoolCreateInfo::default().max_sets(1).pool_sizes(&sizes);
+            let pool = device.create_descriptor_pool(&info, None)?;
+            let info = vk::DescriptorSetAllocateInfo::default()
+                .descriptor_pool(pool)
+                .set_layouts(&set_layouts);
+            let sets = device.allocate_descriptor_sets(&info)?;
+            let whole =
+                [vk::DescriptorBufferInfo::default().buffer(buffer.handle).range(vk::WHOLE_SIZE)];
+            let write = vk::WriteDescriptorSet::default().dst_set(sets[0]).descriptor_type(kind);
+            device.update_descriptor_sets(&[write.buffer_info(&whole)], &[]);
+
+            let info = vk::CommandBufferAllocateInfo::default().command_pool(self.pool);
+            let commands = device.allocate_command_buffers(&info.command_buffer_count(1))?[0];
+            device.begin_command_buffer(commands, &vk::CommandBufferBeginInfo::default())?;
+            device.cmd_bind_pipeline(commands, point, pipeline);
+            device.cmd_bind_descriptor_sets(commands, point, layout, 0, &sets, &[]);
+            device.cmd_dispatch(commands, groups, 1, 1);
+            let written = vk::MemoryBarrier::default()
+                .src_access_mask(vk::AccessFlags::SHADER_WRITE)
+                .dst_access_mask(vk::AccessFlags::HOST_READ);
+            let (from, to) = (vk::PipelineStageFlags::COMPUTE_SHADER, vk::PipelineStageFlags::HOST);
+            device.cmd_pipeline_barrier(
+                commands,
+                from,
+                to,
+                vk::DependencyFlags::empty(),
+                &[written],
+                &[],
+                &[],
+            );
+            device.end_command_buffer(commands)?;
+            Ok(Dispatch(commands))
+        }
+    }
+
+    /// Submits a dispatch and waits for it, by polling or by blocking.
+    pub fn run(&mut self, dispatch: Dispatch, poll: bool) -> Result<()> {
+        self.submitted += 1;
+        let (commands, semaphores, values) = ([dispatch.0], [self.done], [self.submitted]);
+        let mut timeline =
+            vk::TimelineSemaphoreSubmitInfo::default().signal_semaphore_values(&values);
+        let submit =
+            vk::SubmitInfo::default().command_buffers(&commands).signal_semaphores(&semaphores);
+        // SAFETY: the command buffer's last run has ended, and `&mut self` owns the queue.
+        unsafe {
+            self.device.queue_submit(
+                self.queue,
+                &[submit.push_next(&mut timeline)],
+                vk::Fence::null(),
+            )?;
+            while poll && self.device.get_semaphore_counter_value(self.done)? < self.submitted {}
+            let wait = vk::SemaphoreWaitInfo::default().semaphores(&semaphores).values(&values);
+            Ok(self.device.wait_semaphores(&wait, u64::MAX)?)
+        }
+    }
+}
