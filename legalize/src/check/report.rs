@@ -1,0 +1,194 @@
+//! The host's side of the checker: it fills the buffer before a launch, and reads it afterwards.
+
+use std::fmt;
+
+use indexmap::IndexMap;
+use vkcl_ir::{ArgKind, Function, ImageDim, Space};
+
+/// The memory behind an argument. It is all zero for a null pointer, or one that is no pointer.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Extent {
+    /// Its device address, unless it is local memory.
+    pub address: u64,
+    /// How many bytes may be read.
+    pub size: u64,
+    /// How many bytes may be written: none, if it is read-only.
+    pub writable: u64,
+}
+
+impl Extent {
+    pub(super) const BYTES: usize = 24;
+}
+
+/// What an access was meant for.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) enum Object {
+    Argument(String, ArgKind),
+    Variable(String, Space),
+    Unknown,
+}
+
+/// A place where an access is checked.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Site {
+    pub file: String,
+    pub line: u32,
+    pub write: bool,
+}
+
+/// The part of the buffer that belongs to one site.
+pub(super) struct Record {
+    count: u32,
+    object: usize,
+    /// The offset, the length, and the size of the object.
+    details: [u64; 3],
+    work_item: [u64; 3],
+}
+
+impl Record {
+    /// Where the `u32` count of failures is.
+    pub const COUNT: usize = 0;
+    /// Where a `u32` is that is one more than the object's index.
+    pub const OBJECT: usize = 4;
+    /// Where the details are, and after them the global id.
+    pub const DETAILS: usize = 8;
+    const BYTES: usize = 56;
+
+    fn read(bytes: &[u8; Self::BYTES]) -> Option<Self> {
+        let words = |first: usize| {
+            std::array::from_fn(|index| u64::from_le_bytes(bytes.as_chunks().0[first + index]))
+        };
+        let half = |offset: usize| u32::from_le_bytes(bytes.as_chunks().0[offset / 4]);
+        let object = half(Self::OBJECT).checked_sub(1)? as usize;
+        Some(Self { count: half(Self::COUNT), object, details: words(1), work_item: words(4) })
+    }
+}
+
+/// What a shader checks.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Checks {
+    kernel: String,
+    arguments: usize,
+    /// The kernel's arguments come first.
+    objects: Vec<Object>,
+    sites: Vec<Site>,
+}
+
+impl Checks {
+    pub(super) fn new(kernel: &Function) -> Self {
+        let args = kernel.kernel.iter().flat_map(|info| &info.args);
+        let objects: Vec<_> =
+            args.map(|arg| Object::Argument(arg.name.clone(), arg.kind)).collect();
+        Self { kernel: kernel.name.clone(), arguments: objects.len(), objects, sites: Vec::new() }
+    }
+
+    /// Gives the object's index.
+    pub(super) fn add(&mut self, object: Object) -> u32 {
+        self.objects.push(object);
+        self.objects.len() as u32 - 1
+    }
+
+    /// Gives the offset of the site's record.
+    pub(super) fn add_site(&mut self, site: Site) -> usize {
+        self.sites.push(site);
+        self.buffer_bytes() - Record::BYTES
+    }
+
+    /// The size of the buffer.
+    pub fn buffer_bytes(&self) -> usize {
+        self.arguments * Extent::BYTES + self.sites.len() * Record::BYTES
+    }
+
+    /// The buffer as it must be before a launch, given the extent of each argument.
+    pub fn buffer(&self, extents: impl Iterator<Item = Extent>) -> Vec<u8> {
+        let words = extents.flat_map(|extent| [extent.address, extent.size, extent.writable]);
+        let mut buffer: Vec<u8> = words.flat_map(u64::to_le_bytes).collect();
+        buffer.resize(self.buffer_bytes(), 0);
+        buffer
+    }
+
+    /// What a launch did wrong. The copies that unrolling and inlining made of a site count as one.
+    pub fn findings(&self, buffer: &[u8]) -> Vec<Finding> {
+        let records = buffer.get(self.arguments * Extent::BYTES..).unwrap_or_default();
+        let mut findings = IndexMap::<String, Finding>::new();
+        for (site, bytes) in self.sites.iter().zip(records.as_chunks().0) {
+            if let Some(record) = Record::read(bytes)
+                && let Some(object) = self.objects.get(record.object)
+            {
+                let finding = self.finding(site, object, &record);
+                let entry = findings.entry(finding.fault.clone());
+                entry.and_modify(|first| first.count += finding.count).or_insert(finding);
+            }
+        }
+        findings.into_values().collect()
+    }
+
+    fn finding(&self, site: &Site, object: &Object, record: &Record) -> Finding {
+        let [offset, length, size] = record.details;
+        let verb = if site.write { "write" } else { "read" };
+        let bytes = format!("{length} byte{} at offset {}", plural(length), offset.cast_signed());
+        let (fault, example) = match object {
+            Object::Argument(_, ArgKind::Image(dim, _)) => {
+                (format!("out-of-bounds {verb} of {object}"), texel(*dim, record.details))
+            }
+            Object::Unknown => (format!("{verb} through a null pointer"), bytes),
+            Object::Argument(..) if size == 0 => (format!("{verb} through null {object}"), bytes),
+            _ if offset.checked_add(length).is_some_and(|end| end <= size) => {
+                (format!("write to read-only {object}"), format!("{bytes}, size {size}"))
+            }
+            _ => (format!("out-of-bounds {verb} of {object}"), format!("{bytes}, size {size}")),
+        };
+        let [x, y, z] = record.work_item;
+        Finding {
+            fault: format!("{}:{}: kernel '{}': {fault}", site.file, site.line, self.kernel),
+            example: format!("{example}, in work-item ({x}, {y}, {z})"),
+            count: record.count.into(),
+        }
+    }
+}
+
+fn plural(count: u64) -> &'static str {
+    if count == 1 { "" } else { "s" }
+}
+
+fn texel(dim: ImageDim, details: [u64; 3]) -> String {
+    let details = match dim {
+        ImageDim::Line | ImageDim::Buffer | ImageDim::LineArray => &details[..1],
+        ImageDim::Plane | ImageDim::PlaneArray => &details[..2],
+        ImageDim::Volume => &details,
+    };
+    let list = |shift: u32, separator| {
+        let numbers = details.iter().map(|pair| ((pair >> shift) as i32).to_string());
+        numbers.collect::<Vec<_>>().join(separator)
+    };
+    format!("texel ({}), size {}", list(0, ", "), list(32, "x"))
+}
+
+impl fmt::Display for Object {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Argument(name, ArgKind::Pointer(space)) => write!(f, "{space} argument '{name}'"),
+            Self::Argument(name, ArgKind::Image(..)) => write!(f, "image argument '{name}'"),
+            Self::Argument(name, _) => write!(f, "argument '{name}'"),
+            Self::Variable(name, space) if name.is_empty() => write!(f, "a {space} object"),
+            Self::Variable(name, space) => write!(f, "{space} variable '{name}'"),
+            Self::Unknown => write!(f, "memory"),
+        }
+    }
+}
+
+/// Accesses of one kind that failed at one line. It prints as one line.
+#[derive(Clone, Debug)]
+pub struct Finding {
+    /// Where it happened and what went wrong. It is the same in each launch.
+    pub fault: String,
+    example: String,
+    count: u64,
+}
+
+impl fmt::Display for Finding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { fault, example, count } = self;
+        write!(f, "{fault}: {example}; {count} time{}", plural(*count))
+    }
+}
