@@ -101,6 +101,9 @@ pub enum Op {
     ImageSample(Texel),
     /// `image, i32 coordinates, four lanes`
     ImageWrite(Texel),
+    /// `image, i32x4 position, condition written`: tells the memory checker of an access outside
+    /// the image. It may be reached only with [`Feature::Checked`].
+    ImageFault,
 
     /// An `i32` that Vulkan gives each invocation. It and the operations below appear only in
     /// legalised kernels, where memory accesses take `i64` or `i32x2` device addresses.

@@ -2,6 +2,8 @@
 
 use vkcl_ir::{ImageDim, ImageField, Texel, Type};
 
+use crate::Checks;
+
 /// The size of the header of [the `printf` buffer](Source::PrintfBuffer).
 pub const PRINTF_HEADER_BYTES: u32 = 8;
 
@@ -37,6 +39,8 @@ pub enum Source {
     /// multiple of 4 bytes. A record that does not fit is left out, so the buffer starts zeroed
     /// and a zero word ends it.
     PrintfBuffer,
+    /// The address of the memory checker's buffer, as [`Checks::buffer`] fills it.
+    CheckBuffer,
     /// The address of a `u32` that starts at zero and collects `STATUS_*` bits.
     Status,
     /// The address of the part of the argument block that lies past the push constants.
@@ -117,4 +121,6 @@ pub struct Interface {
     /// The types of the arguments of each `printf`. The first is the pointer to the format, which
     /// like each string lies in [the program's data](Source::ProgramData).
     pub printf_sites: Vec<Vec<Type>>,
+    /// Present if the shader checks its accesses.
+    pub checks: Option<Checks>,
 }

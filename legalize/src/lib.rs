@@ -6,6 +6,7 @@
 
 mod arguments;
 mod bits;
+mod check;
 mod data;
 mod emulate;
 mod expand;
@@ -21,6 +22,7 @@ mod specialize;
 mod target;
 mod variant;
 
+pub use check::{Checks, Extent, Finding};
 pub use data::DataLayout;
 pub use flow::{Arm, Flag, Statement, Structure};
 pub use images::ImageUse;
@@ -96,6 +98,10 @@ pub fn legalize(
     let mut arguments = arguments::Arguments::default();
     let mut code = kernel.clone();
     let func = &mut code;
+    let mut pointers = (0..args.len() as u32).map(Source::Arg).collect();
+    if target.can(Capabilities::CHECKED) {
+        interface.checks = Some(check::instrument(func, module, &mut pointers));
+    }
     func.kernel = None;
 
     let local_size = specialize::bind(func, &cx, &mut arguments);
@@ -104,7 +110,6 @@ pub fn legalize(
         vkcl_opt::optimize(func, module);
     }
     let images = images::bind(func, &cx, &mut interface)?;
-    let mut pointers = (0..args.len() as u32).map(Source::Arg).collect();
     interface.printf_sites = printf::lower(func, &mut pointers);
     floats::contract(func, target);
     memory::lower(func, &cx, &mut arguments, &pointers, local_size, &mut interface)?;

@@ -58,6 +58,7 @@ pub(super) fn is_well_typed(func: &Function, module: Option<&Module>, inst: &Ins
         (Op::ImageQuery(_), &[IMAGE]) | (Op::Builtin(..) | Op::PushConstant(_), []) => ty == I32,
         (Op::ImageRead(kind), &[IMAGE, at]) => at.lane() == I32 && ty == texel(kind),
         (Op::ImageSample(kind), &[IMAGE, at, I32]) => at.lane() == Type::F32 && ty == texel(kind),
+        (Op::ImageFault, &[IMAGE, at, BOOL]) => at == I32.with_lanes(4) && ty == VOID,
         (Op::ImageWrite(kind), &[IMAGE, at, value]) => {
             at.lane() == I32 && value == texel(kind) && ty == VOID
         }
