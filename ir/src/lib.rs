@@ -11,6 +11,7 @@
 pub mod analysis;
 mod builder;
 mod entities;
+pub mod eval;
 mod function;
 mod kernel;
 mod module;

@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 use vkcl_ir::analysis::{Cfg, Dominators};
 use vkcl_ir::{Block, Function, Inst, Op, Type, Value};
 
-use crate::util::{Replacements, dominator_preorder};
+use crate::util::{Incoming, Replacements, dominator_preorder, homes, map_block_operands};
 
 /// One of some [`Variables`].
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -61,10 +61,15 @@ impl Variables {
 
     /// Adds the block parameters and edge arguments that the reads need, and replaces the stand-ins.
     pub fn finish(self, func: &mut Function) {
+        self.finish_with(func, Replacements::default());
+    }
+
+    /// Finishes, and applies other replacements in the same sweep.
+    pub fn finish_with(self, func: &mut Function, mut replacements: Replacements) {
         if self.variables.values().all(|data| data.reads.is_empty()) {
-            return;
+            return replacements.apply(func);
         }
-        let mut solver = Solver::new(func);
+        let mut solver = Solver::new(func, replacements);
         for (variable, data) in self.variables.iter().filter(|(_, data)| !data.reads.is_empty()) {
             let written = |block| self.current.get(&(variable, block)).filter(|(_, set)| *set);
             solver.solve(func, variable, data, |block| written(block).map(|&(value, _)| value));
@@ -79,8 +84,6 @@ struct Node {
     first: u32,
     end: u32,
     frontier: SmallVec<[Block; 2]>,
-    /// Each incoming edge, as its source and its index there.
-    incoming: SmallVec<[(Block, u32); 2]>,
     /// The last variable whose iterated frontier held this block, and its parameter here.
     merges: Option<(Variable, Option<Value>)>,
 }
@@ -88,12 +91,13 @@ struct Node {
 struct Solver {
     cfg: Cfg,
     dominators: Dominators,
+    incoming: Incoming,
     nodes: SecondaryMap<Block, Node>,
     replacements: Replacements,
 }
 
 impl Solver {
-    fn new(func: &Function) -> Self {
+    fn new(func: &Function, replacements: Replacements) -> Self {
         let cfg = Cfg::new(func);
         let dominators = Dominators::new(&cfg);
         let mut nodes = SecondaryMap::<Block, Node>::new();
@@ -103,9 +107,6 @@ impl Solver {
             nodes[block].first = number as u32;
         }
         for &block in cfg.order() {
-            for (index, edge) in func.blocks[block].term.edges().iter().enumerate() {
-                nodes[edge.block].incoming.push((block, index as u32));
-            }
             for &pred in cfg.preds(block) {
                 let mut runner = Some(pred);
                 while let Some(at) = runner.filter(|_| runner != dominators.parent(block))
@@ -116,7 +117,8 @@ impl Solver {
                 }
             }
         }
-        Self { cfg, dominators, nodes, replacements: Replacements::default() }
+        let incoming = Incoming::new(func, &cfg);
+        Self { cfg, dominators, incoming, nodes, replacements }
     }
 
     /// Marks the blocks where values of a variable may meet. Returns, for ranges of preorder numbers
@@ -170,8 +172,7 @@ impl Solver {
             self.replacements.insert(stand_in, value.unwrap_or_else(|| func.undef(data.ty)));
         }
         while let Some(join) = lookup.unfilled.pop() {
-            for index in 0..self.nodes[join].incoming.len() {
-                let (pred, edge) = self.nodes[join].incoming[index];
+            for &(pred, edge) in self.incoming.edges(join) {
                 let value = nearest(&self.nodes, pred).and_then(|source| {
                     written(source).or_else(|| lookup.param(func, &mut self.nodes, source))
                 });
@@ -210,16 +211,11 @@ impl Lookup {
 pub fn repair_ssa(func: &mut Function) {
     let cfg = Cfg::new(func);
     let dominators = Dominators::new(&cfg);
-    let mut homes = SecondaryMap::<Value, Option<Block>>::with_capacity(func.values.len());
-    for &block in cfg.order() {
-        for &value in func.blocks[block].params.iter().chain(&func.blocks[block].insts) {
-            homes[value] = Some(block);
-        }
-    }
+    let homes = homes(func, &cfg);
     let mut variables = Variables::default();
     let mut carriers = FxHashMap::default();
     for &block in cfg.order() {
-        crate::util::map_block_operands(func, block, |func, value| match homes[value] {
+        map_block_operands(func, block, |func, value| match homes[value].expand() {
             Some(home) if !dominators.dominates(home, block) => {
                 let variable = *carriers.entry(value).or_insert_with(|| {
                     let variable = variables.declare(func.ty(value));

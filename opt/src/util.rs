@@ -4,8 +4,9 @@ use std::mem::take;
 
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
-use vkcl_ir::analysis::Dominators;
-use vkcl_ir::{Block, Function, Value};
+use smallvec::SmallVec;
+use vkcl_ir::analysis::{Cfg, Dominators};
+use vkcl_ir::{Block, Function, Op, Value};
 
 /// Values that stand for other values, until one sweep replaces their uses.
 #[derive(Default)]
@@ -27,6 +28,11 @@ impl Replacements {
     /// Whether nothing is replaced.
     pub fn is_empty(&self) -> bool {
         !self.any
+    }
+
+    /// Whether a value is replaced.
+    pub fn contains(&self, value: Value) -> bool {
+        self.map[value].is_some()
     }
 
     /// The value that takes the place of this one, which may be itself.
@@ -74,4 +80,84 @@ pub(crate) fn map_block_operands(
     let mut term = take(&mut func.blocks[block].term);
     term.map_values(|value| map(func, value));
     func.blocks[block].term = term;
+}
+
+/// A pointer as another one and the constant offset that was added to it last, which may be zero.
+pub(crate) fn split_pointer(func: &Function, pointer: Value) -> (Value, u64) {
+    let inst = &func.values[pointer];
+    let offset = (inst.op == Op::PtrAdd).then(|| func.as_const(inst.args[1])).flatten();
+    offset.map_or((pointer, 0), |offset| (inst.args[0], offset))
+}
+
+/// The edges into each block, each as its source and its index there.
+pub(crate) struct Incoming(SecondaryMap<Block, SmallVec<[(Block, u32); 2]>>);
+
+impl Incoming {
+    pub fn new(func: &Function, cfg: &Cfg) -> Self {
+        let mut incoming = Self(SecondaryMap::with_capacity(func.blocks.len()));
+        for &block in cfg.order() {
+            for (index, edge) in func.blocks[block].term.edges().iter().enumerate() {
+                incoming.0[edge.block].push((block, index as u32));
+            }
+        }
+        incoming
+    }
+
+    pub fn edges(&self, block: Block) -> &[(Block, u32)] {
+        &self.0[block]
+    }
+
+    /// The values that one parameter of a block is given.
+    pub fn args(&self, func: &Function, block: Block, param: usize) -> impl Iterator<Item = Value> {
+        let arg = move |&(from, edge): &(Block, u32)| {
+            func.blocks[from].term.edges()[edge as usize].args[param]
+        };
+        self.0[block].iter().map(arg)
+    }
+}
+
+/// Whether an edge that closes a cycle leads to a block.
+pub(crate) fn heads_cycle(cfg: &Cfg, block: Block) -> bool {
+    cfg.preds(block).last().is_some_and(|&last| cfg.position(last) >= cfg.position(block))
+}
+
+/// The block of each parameter and instruction that can be reached.
+pub(crate) fn homes(func: &Function, cfg: &Cfg) -> SecondaryMap<Value, PackedOption<Block>> {
+    let mut homes = SecondaryMap::new();
+    homes.resize(func.values.len());
+    for &block in cfg.order() {
+        for &value in func.blocks[block].params.iter().chain(&func.blocks[block].insts) {
+            homes[value] = block.into();
+        }
+    }
+    homes
+}
+
+/// The number of instructions in a block, its terminator included.
+pub(crate) fn block_size(func: &Function, block: Block) -> usize {
+    func.blocks[block].insts.len() + 1
+}
+
+/// The number of instructions in a function.
+pub(crate) fn size(func: &Function) -> usize {
+    func.blocks.keys().map(|block| block_size(func, block)).sum()
+}
+
+/// Takes away the block parameters that `keep` rejects, and their arguments.
+pub(crate) fn retain_params(func: &mut Function, keep: impl Fn(Value) -> bool) -> bool {
+    let mut kept = SecondaryMap::<Block, Vec<bool>>::new();
+    for (block, data) in func.blocks.iter_mut().skip(1) {
+        if !data.params.iter().all(|&param| keep(param)) {
+            kept[block] = data.params.iter().map(|&param| keep(param)).collect();
+            data.params.retain(|&param| keep(param));
+        }
+    }
+    if kept.is_empty() {
+        return false;
+    }
+    for edge in func.blocks.values_mut().flat_map(|block| block.term.edges_mut()) {
+        let mut kept = kept[edge.block].iter();
+        edge.args.retain(|_| kept.next() != Some(&false));
+    }
+    true
 }

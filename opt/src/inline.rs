@@ -1,0 +1,87 @@
+//! Replaces calls with the bodies of their callees, and calls in those in turn.
+
+use std::mem::take;
+
+use cranelift_entity::EntityRef;
+use rustc_hash::FxHashMap;
+use vkcl_ir::{Block, Edge, Func, Function, Inst, Op, Slot, Terminator, Type, Value};
+
+use crate::copy::Copier;
+use crate::util::Replacements;
+
+/// All the calls of a function share each of its slots that is at least this large, since no two
+/// run at once. A smaller slot is cheap, and by itself more likely to become values.
+const SHARED_SLOT_BYTES: u32 = 128;
+
+/// Inlines every call. `body` gives [compact](crate::compact) functions that have no `Map`.
+pub(crate) fn inline_calls<'b>(func: &mut Function, body: impl Fn(Func) -> &'b Function) {
+    let mut inliner =
+        Inliner { func, results: Replacements::default(), slots: FxHashMap::default() };
+    let mut next = 0;
+    while next < inliner.func.blocks.len() {
+        inliner.block(Block::new(next), &body);
+        next += 1;
+    }
+    inliner.results.apply(inliner.func);
+}
+
+struct Inliner<'f> {
+    func: &'f mut Function,
+    results: Replacements,
+    /// The shared slots of each callee, and their counterparts.
+    slots: FxHashMap<Func, Vec<(Slot, Slot)>>,
+}
+
+impl Inliner<'_> {
+    fn block<'b>(&mut self, mut block: Block, body: impl Fn(Func) -> &'b Function) {
+        let mut pending = take(&mut self.func.blocks[block].insts);
+        pending.reverse();
+        while let Some(value) = pending.pop() {
+            let Op::Call(id) = self.func.values[value].op else {
+                self.func.blocks[block].insts.push(value);
+                continue;
+            };
+            let (callee, Inst { args, loc, .. }) = (body(id), self.func.values[value].clone());
+            let mut copier = Copier::new(callee, self.func, &args, loc);
+            for &(slot, shared) in self.slots.get(&id).into_iter().flatten() {
+                copier.slots[slot] = shared.into();
+            }
+            let result = if let Terminator::Return(result) = callee.blocks[Function::ENTRY].term {
+                pending.extend(copier.insts(Function::ENTRY).into_iter().rev());
+                result.map(|result| copier.value(result))
+            } else {
+                block = splice(&mut copier, callee, block);
+                copier.to.blocks[block].params.first().copied()
+            };
+            self.results.insert(value, result.unwrap_or(value));
+            let large = callee.slots.iter().filter(|(_, data)| data.size >= SHARED_SLOT_BYTES);
+            let shared = large.filter_map(|(slot, _)| Some((slot, copier.slots[slot].expand()?)));
+            self.slots.entry(id).or_insert_with(|| shared.collect());
+        }
+    }
+}
+
+/// Ends `block` with a jump to a copy of the callee. Returns the block that it returns to, which
+/// ends as `block` did and has the result as its parameter.
+fn splice(copier: &mut Copier, callee: &Function, block: Block) -> Block {
+    let (entry, after) = (copier.to.add_block(), copier.to.add_block());
+    let copies = copier.blocks(&callee.blocks.keys().collect::<Vec<_>>(), entry);
+    let func = &mut *copier.to;
+    if callee.result != Type::VOID {
+        func.add_param(after, callee.result);
+    }
+    for copy in copies {
+        if let Terminator::Return(result) = func.blocks[copy].term {
+            func.blocks[copy].term = Terminator::Jump(Edge::new(after, result.as_slice()));
+        }
+    }
+    let jump = Terminator::Jump(entry.into());
+    func.blocks[after].term = std::mem::replace(&mut func.blocks[block].term, jump);
+    after
+}
+
+/// The function that each call or `Map` calls.
+pub(crate) fn callees(func: &Function) -> impl Iterator<Item = Func> {
+    let insts = func.blocks.values().flat_map(|block| &block.insts);
+    insts.filter_map(|&inst: &Value| crate::calls::callee(&func.values[inst]))
+}

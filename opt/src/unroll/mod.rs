@@ -1,0 +1,111 @@
+//! Unrolls loops whose number of passes is known.
+//!
+//! A loop is unrolled if the source asks for it, if the result is small, or if that makes every
+//! index into a private array constant, so that the array can become values. Other loops are the
+//! driver's. One call unrolls the innermost loops that qualify; once those are simplified, the next
+//! call can judge the loops around them by their true size.
+
+mod arrays;
+mod count;
+mod expand;
+
+use cranelift_entity::SecondaryMap;
+use cranelift_entity::packed_option::PackedOption;
+use vkcl_ir::analysis::{Cfg, Dominators, Loops};
+use vkcl_ir::{Block, Function, Unroll, Value};
+
+use self::count::Trips;
+use crate::util::{Incoming, block_size, heads_cycle, homes};
+
+/// The most passes, and the most instructions in all, for each reason to unroll.
+const SMALL: (usize, usize) = (32, 320);
+const FOR_ARRAY: (usize, usize) = (256, 8_000);
+const ON_REQUEST: (usize, usize) = (4096, 40_000);
+
+/// The most instructions that unrolling may add to one function.
+pub(crate) const MAX_GROWTH: usize = 150_000;
+
+/// The loops of a function.
+struct Nest<'f> {
+    func: &'f Function,
+    cfg: Cfg,
+    dominators: Dominators,
+    loops: Loops,
+    incoming: Incoming,
+    homes: SecondaryMap<Value, PackedOption<Block>>,
+}
+
+/// How to unroll one loop.
+struct Plan {
+    /// The header first.
+    blocks: Vec<Block>,
+    trips: Trips,
+    /// How many passes one pass of the new loop makes, or `None` if no loop is to remain.
+    factor: Option<usize>,
+}
+
+impl Plan {
+    fn copies(&self) -> usize {
+        self.factor.unwrap_or(self.trips.repeats + 1)
+    }
+}
+
+/// Takes what it adds from `budget`. Returns whether any loop was unrolled.
+pub(crate) fn unroll_loops(func: &mut Function, budget: &mut usize) -> bool {
+    let cfg = Cfg::new(func);
+    if !cfg.order().iter().any(|&block| heads_cycle(&cfg, block)) {
+        return false;
+    }
+    let dominators = Dominators::new(&cfg);
+    let (loops, incoming) = (Loops::new(&cfg, &dominators), Incoming::new(func, &cfg));
+    let nest = Nest { func, homes: homes(func, &cfg), cfg, dominators, loops, incoming };
+    let plans = nest.plans(budget);
+    let cfg = nest.cfg;
+    if !plans.is_empty() {
+        expand::expand(func, &cfg, &plans);
+    }
+    !plans.is_empty()
+}
+
+impl Nest<'_> {
+    fn plans(&self, budget: &mut usize) -> Vec<Plan> {
+        let indexing = self.loops_indexing_arrays();
+        let mut waiting = SecondaryMap::<Block, bool>::new();
+        let mut plans = Vec::new();
+        for &header in self.loops.headers().iter().rev() {
+            if !waiting[header]
+                && let Some(plan) = self.plan(header, indexing[header], budget)
+            {
+                self.loops.around(header).for_each(|outer| waiting[outer] = true);
+                plans.push(plan);
+            }
+        }
+        plans
+    }
+
+    fn plan(&self, header: Block, indexes_array: bool, budget: &mut usize) -> Option<Plan> {
+        let blocks = self.loops.blocks(header);
+        let hint = self.func.blocks[header].unroll;
+        let (max_passes, max_size) = match hint {
+            Unroll::Never | Unroll::Count(0 | 1) => return None,
+            Unroll::Full | Unroll::Count(_) => ON_REQUEST,
+            Unroll::Auto if indexes_array => FOR_ARRAY,
+            Unroll::Auto if blocks[1..].iter().any(|&block| self.loops.is_header(block)) => {
+                (1, usize::MAX)
+            }
+            Unroll::Auto => SMALL,
+        };
+        let trips = self.trips(header, max_passes)?;
+        let factor = match hint {
+            Unroll::Count(count) => Some(count as usize).filter(|&count| count < trips.repeats),
+            _ => None,
+        };
+        let size: usize = blocks.iter().map(|&block| block_size(self.func, block)).sum();
+        let passes = factor.unwrap_or(trips.repeats);
+        if passes > 1 && size * passes > max_size {
+            return None;
+        }
+        *budget = budget.checked_sub(size * passes)?;
+        Some(Plan { blocks: blocks.to_vec(), trips, factor })
+    }
+}
