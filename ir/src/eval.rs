@@ -75,7 +75,7 @@ fn unary(op: UnaryOp, ty: Type, x: u64) -> u64 {
     }
 }
 
-fn binary(op: BinaryOp, ty: Type, a: u64, b: u64) -> u64 {
+pub(crate) fn binary(op: BinaryOp, ty: Type, a: u64, b: u64) -> u64 {
     let width = ty.lane_bits();
     let (signed_a, signed_b) = (ty.sign_extend(a), ty.sign_extend(b));
     let count = b % u64::from(width);
