@@ -5,6 +5,7 @@
 #define IMAGE_ADDRESS_MODE 0xE
 
 bool __image_is_constant(uint bits) IR("is_constant");
+bool __image_is_checked(void) IR("has.checked");
 
 static bool image_addresses(uint sampler, uint mode) {
     return (sampler & IMAGE_ADDRESS_MODE) == mode;
@@ -61,6 +62,13 @@ static int4 image_nearest_texel(uint sampler, float4 at, int4 size) {
     // Once clamped, truncation is the floor.
     texels = fmin(fmax(texels, 0.0f), limit - 1.0f);
     return (int4)(convert_int3(texels), image_layer(at.w, size.w));
+}
+
+// The texel that a position names when no addressing mode applies.
+static int4 image_raw_texel(uint sampler, int4 at, int4 size) { return at; }
+
+static int4 image_raw_texel(uint sampler, float4 at, int4 size) {
+    return (int4)(convert_int3_sat_rtn(image_unnormalize(sampler, at.xyz, size.xyz)), 0);
 }
 
 static bool image_is_border(uint sampler, int4 at, int4 size) {

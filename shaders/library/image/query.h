@@ -18,6 +18,14 @@ static int4 image_size(ACCESS IMAGE image) {
                   AXES > 2 ? __image_depth(image) : 1, LAYERED ? __image_layers(image) : 1);
 }
 
+void __image_fault(ACCESS IMAGE image, int4 at, bool written) IR("image_fault");
+
+// Tells the memory checker, if it is on, of a position outside the image.
+static void image_check(ACCESS IMAGE image, int4 at, bool written) {
+    if (__image_is_checked() && !image_contains(at, image_size(image)))
+        __image_fault(image, at, written);
+}
+
 #if AXES > 1
 int get_image_height(ACCESS IMAGE image) { return __image_height(image); }
 #endif

@@ -26,6 +26,8 @@ static uint4 image_load_ui(read_only IMAGE image, int4 at) {
 #define NEAREST(P, T, suffix)                                                             \
     static T##4 image_nearest_##suffix(read_only IMAGE image, uint sampler, P at) {       \
         int4 size = image_size(image);                                                    \
+        if (image_addresses(sampler, CLK_ADDRESS_NONE))                                   \
+            image_check(image, image_raw_texel(sampler, at, size), false);                \
         T##4 texel = image_load_##suffix(image, image_nearest_texel(sampler, at, size));  \
         T##4 border = (T##4)(0, 0, 0, (T)image_border_alpha(get_image_channel_order(image))); \
         return image_is_border(sampler, at, size) ? border : texel;                       \

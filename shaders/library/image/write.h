@@ -7,6 +7,7 @@ void __image_write(ACCESS IMAGE image, OPERAND(int) at, uint4 texel) IR("image_w
 void write_imagef(ACCESS IMAGE image, COORD(int) coord, COLOUR colour) {
     int4 at = image_clamp_layer(POSITION(int4, coord, 0), image_size(image));
     uint state = __image_state(image);
+    image_check(image, at, true);
     if (!image_contains(at, image_size(image)))
         return;
     if (image_is_packed(state))
@@ -23,6 +24,7 @@ void write_imageh(ACCESS IMAGE image, COORD(int) coord, half4 colour) {
 void write_imageui(ACCESS IMAGE image, COORD(int) coord, uint4 colour) {
     int4 at = image_clamp_layer(POSITION(int4, coord, 0), image_size(image));
     uint state = __image_state(image);
+    image_check(image, at, true);
     if (!image_contains(at, image_size(image)))
         return;
     uint4 stored = image_to_stored(state, colour);
