@@ -8,7 +8,9 @@
 //! | any | the module in the IR's text form, with built-in functions only declared |
 //! | 32 | the BLAKE3 hash of everything before it |
 
-use crate::{Object, ObjectKind};
+use vkcl_ir::{Module, text, verify};
+
+use crate::{Object, ObjectKind, guard};
 
 const MAGIC: &[u8; 8] = b"vkclprog";
 const VERSION: u32 = 1;
@@ -37,12 +39,38 @@ impl Object {
     pub fn to_binary(&self) -> Vec<u8> {
         let kind = KINDS.iter().find(|(_, kind)| *kind == self.kind).map_or(0, |(code, _)| *code);
         let mut bytes = [&MAGIC[..], &VERSION.to_le_bytes(), &kind.to_le_bytes()].concat();
+        bytes.extend(text::print_module(&self.module).as_bytes());
         bytes.extend(blake3::hash(&bytes).as_bytes());
         bytes
     }
 
     /// Reads a program binary of this or any earlier release.
-    pub fn from_binary(_bytes: &[u8]) -> Result<Self, BinaryError> {
-        Err(BinaryError::Foreign)
+    pub fn from_binary(bytes: &[u8]) -> Result<Self, BinaryError> {
+        if !bytes.starts_with(MAGIC) {
+            return Err(BinaryError::Foreign);
+        }
+        let (hashed, hash) = bytes.split_last_chunk().ok_or(BinaryError::Damaged)?;
+        let (version, rest) = word(hashed.get(MAGIC.len()..).unwrap_or_default())?;
+        let (kind, payload) = word(rest)?;
+        if blake3::hash(hashed) != *hash {
+            return Err(BinaryError::Damaged);
+        }
+        if version > VERSION {
+            return Err(BinaryError::Newer(version));
+        }
+        let (_, kind) = KINDS.iter().find(|(code, _)| *code == kind).ok_or(BinaryError::Damaged)?;
+        let module = guard::run(|| module(payload).map_err(|error| error.to_string())).flatten();
+        Ok(Self::new(*kind, module.map_err(BinaryError::Invalid)?))
     }
+}
+
+fn word(bytes: &[u8]) -> Result<(u32, &[u8]), BinaryError> {
+    let (word, rest) = bytes.split_first_chunk().ok_or(BinaryError::Damaged)?;
+    Ok((u32::from_le_bytes(*word), rest))
+}
+
+fn module(payload: &[u8]) -> Result<Module, Box<dyn std::error::Error>> {
+    let module = text::parse_module(std::str::from_utf8(payload)?)?;
+    verify::verify_module(&module)?;
+    Ok(module)
 }

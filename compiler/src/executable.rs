@@ -1,8 +1,13 @@
 //! A whole program, ready to give shaders for one device.
 
-use vkcl_ir::KernelInfo;
+use std::sync::OnceLock;
 
-use crate::{Built, Interface, Object, Target, Variant};
+use rustc_hash::FxHashSet;
+use vkcl_ir::{Func, Function, KernelInfo, Module, Space};
+use vkcl_legalize::{DataLayout, Legalized};
+use vkcl_opt::Optimizer;
+
+use crate::{Built, Interface, Object, Report, Target, Variant, check, guard};
 
 /// A kernel of an executable.
 #[derive(Clone, Debug)]
@@ -38,14 +43,48 @@ pub struct ShaderError(String);
 
 /// A whole program for one device. Its methods may run on several threads at once.
 pub struct Executable {
+    target: Target,
+    optimizer: Optimizer,
+    data: DataLayout,
     kernels: Vec<Kernel>,
+    /// One per kernel.
+    functions: Vec<Func>,
+    /// One per kernel.
+    optimized: Vec<OnceLock<Result<Function, ShaderError>>>,
 }
 
 impl Executable {
     /// Adds the built-in functions to an object of any kind, and checks that it is a whole
     /// program that the device can run. No kernel is optimised until it is needed.
-    pub fn new(_object: &Object, _target: &Target) -> Built<Self> {
-        Built::failure("no back end")
+    pub fn new(object: &Object, target: &Target) -> Built<Self> {
+        guard::build(|| Built::collect(|log| Self::checked(&object.module, target, log)))
+    }
+
+    fn checked(module: &Module, target: &Target, log: &mut Report) -> Option<Self> {
+        check::program(module, target, log);
+        if log.has_errors() {
+            return None;
+        }
+        let defined = module.functions.iter().filter(|(_, func)| !func.is_declaration());
+        let (functions, kernels): (Vec<_>, Vec<_>) = defined
+            .filter_map(|(id, func)| {
+                Some((
+                    id,
+                    Kernel { name: func.name.clone(), info: func.kernel.as_deref()?.clone() },
+                ))
+            })
+            .unzip();
+        let module = module.clone();
+        let data = DataLayout::new(&module);
+        let optimizer = Optimizer::new(module, |feature| target.has(feature));
+        check::calls(&optimizer, &functions, log);
+        let optimized = functions.iter().map(|_| OnceLock::new()).collect();
+        Some(Self { target: target.clone(), optimizer, data, kernels, functions, optimized })
+    }
+
+    /// The program's code, with the built-in functions that it needs.
+    pub fn module(&self) -> &Module {
+        self.optimizer.module()
     }
 
     /// The kernels, in the order of their definitions. Other methods take an index into these.
@@ -55,32 +94,75 @@ impl Executable {
 
     /// The size of the program's variables and constants on the device. It may be zero.
     pub fn data_size(&self) -> u64 {
-        0
+        self.data.size()
     }
 
     /// Their initial bytes, when they are placed at `address`, a multiple of [`Self::data_align`].
-    pub fn data_image(&self, _address: u64) -> Vec<u8> {
-        Vec::new()
+    pub fn data_image(&self, address: u64) -> Vec<u8> {
+        self.data.image(self.module(), address)
     }
 
     /// The alignment that the program's data needs.
     pub fn data_align(&self) -> u64 {
-        1
+        self.data.align()
     }
 
     /// `CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE`. Unless it is zero, kernels may write the data.
     pub fn global_variable_bytes(&self) -> u64 {
-        0
+        let variables = self.module().globals.values().filter(|data| data.space == Space::Global);
+        variables.map(|data| data.size).sum()
+    }
+
+    /// A kernel as one optimised function. The first call for each kernel does the work.
+    pub fn optimized(&self, kernel: usize) -> Result<&Function, ShaderError> {
+        let flatten = || self.guarded(kernel, || self.optimizer.flatten(self.functions[kernel]));
+        self.optimized[kernel].get_or_init(flatten).as_ref().map_err(Clone::clone)
     }
 
     /// The memory that a kernel needs. This optimises the kernel, unless that was done before.
-    pub fn memory_use(&self, _kernel: usize) -> Result<MemoryUse, ShaderError> {
-        Ok(MemoryUse::default())
+    pub fn memory_use(&self, kernel: usize) -> Result<MemoryUse, ShaderError> {
+        let func = self.optimized(kernel)?;
+        let used: FxHashSet<_> = check::used_variables(func).collect();
+        let variables = used.into_iter().map(|global| &self.module().globals[global]);
+        let local_bytes = variables.filter(|it| it.space == Space::Local).map(|it| it.size).sum();
+        Ok(MemoryUse { local_bytes, private_bytes: check::frame_bytes(func) })
+    }
+
+    /// One variant of a kernel, as it is just before it becomes SPIR-V.
+    pub fn legalized(&self, kernel: usize, variant: &Variant) -> Result<Function, ShaderError> {
+        self.lower(kernel, variant, |legalized| legalized.func)
     }
 
     /// Makes the shader for one variant of a kernel. The caller keeps it: only the work that all
     /// variants share is remembered here.
-    pub fn shader(&self, _kernel: usize, _variant: &Variant) -> Result<Shader, ShaderError> {
-        Err(ShaderError("no back end".into()))
+    pub fn shader(&self, kernel: usize, variant: &Variant) -> Result<Shader, ShaderError> {
+        self.lower(kernel, variant, |legalized| Shader {
+            words: vkcl_spirv::write(&legalized, &self.target),
+            interface: legalized.interface,
+        })
+    }
+
+    fn lower<T>(
+        &self,
+        kernel: usize,
+        variant: &Variant,
+        finish: impl FnOnce(Legalized) -> T,
+    ) -> Result<T, ShaderError> {
+        let func = self.optimized(kernel)?;
+        self.guarded(kernel, || {
+            vkcl_legalize::legalize(func, self.module(), &self.data, &self.target, variant)
+                .map(finish)
+        })
+    }
+
+    /// Runs a stage on a kernel, and names the kernel in its error.
+    fn guarded<T, E: ToString>(
+        &self,
+        kernel: usize,
+        stage: impl FnOnce() -> Result<T, E>,
+    ) -> Result<T, ShaderError> {
+        guard::run(|| stage().map_err(|error| error.to_string()))
+            .flatten()
+            .map_err(|text| ShaderError(format!("kernel '{}': {text}", self.kernels[kernel].name)))
     }
 }

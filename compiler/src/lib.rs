@@ -17,7 +17,6 @@ mod executable;
 mod guard;
 mod il;
 mod language;
-mod library;
 mod link;
 mod object;
 mod options;
@@ -30,7 +29,7 @@ pub use language::Language;
 pub use link::link;
 pub use object::{Built, Object, ObjectKind};
 pub use options::{OptionError, Options, Stage};
-pub use source::{Source, compile};
+pub use source::{Source, compile, preprocess};
 pub use vkcl_clc::config::Header;
 pub use vkcl_clc::diag::{Diagnostic, Message, Place, Report, Severity};
 pub use vkcl_ir::{

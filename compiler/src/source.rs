@@ -1,6 +1,8 @@
 //! Compiling OpenCL C.
 
-use crate::{Built, Header, Language, Object, Options, guard};
+use vkcl_clc::{Config, Context, pp};
+
+use crate::{Built, Header, Language, Object, ObjectKind, Options, Report, Stage, guard};
 
 /// A translation unit.
 #[derive(Clone, Copy, Debug)]
@@ -21,11 +23,36 @@ impl<'a> Source<'a> {
 }
 
 /// Compiles OpenCL C. The object is executable if the options are for [`Stage::Build`].
-///
-/// [`Stage::Build`]: crate::Stage::Build
 pub fn compile(source: &Source, options: &Options, language: &Language) -> Built<Object> {
+    front_end(source, options, language, |config| {
+        let (module, log) =
+            (None, Built::<()>::failure("no front end").log);
+        let kind = ObjectKind::compiled_at(options.stage);
+        Built { output: module.map(|module| Object::new(kind, module)), log }
+    })
+}
+
+/// The source with its directives obeyed and its macros replaced.
+pub fn preprocess(source: &Source, options: &Options, language: &Language) -> Built<Vec<u8>> {
+    front_end(source, options, language, |config| {
+        let mut context = Context::new(config);
+        let tokens = pp::preprocess(&mut context, config, source.name, source.text);
+        let log = Report::new(&context);
+        Built { output: (!log.has_errors()).then(|| pp::print(&context, &tokens)), log }
+    })
+}
+
+fn front_end<T>(
+    source: &Source,
+    options: &Options,
+    language: &Language,
+    run: impl FnOnce(&Config) -> Built<T>,
+) -> Built<T> {
     guard::build(|| match options.config(language) {
-        Ok(_) => Built::failure(format!("no front end for {}", source.name)),
+        Ok(config) => run(&Config {
+            headers: source.headers.into(),
+            ..config
+        }),
         Err(text) => Built::failure(text),
     })
 }

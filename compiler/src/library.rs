@@ -1,1 +1,0 @@
-//! Brings built-in functions into a program.
