@@ -1,0 +1,89 @@
+//! Declarations and function definitions.
+
+use vkcl_ir::Space;
+
+use super::specifier::Specifiers;
+use super::{Parsed, Parser};
+use crate::lex::{Keyword, Punct, TokenKind};
+use crate::sema::{Declaration, Storage};
+use crate::tree::StmtKind;
+
+impl Parser<'_> {
+    pub(super) fn external_declaration(&mut self) -> Parsed<()> {
+        if matches!(self.token.kind, TokenKind::Pragma) {
+            return self.pragmas().map(drop);
+        }
+        if self.eat(Punct::Semi) { Ok(()) } else { self.declaration() }
+    }
+
+    pub(super) fn declaration(&mut self) -> Parsed<()> {
+        if self.static_assertion()? {
+            return Ok(());
+        }
+        let specifiers = self.specifiers()?;
+        let mut more = !self.token.is(Punct::Semi);
+        while more {
+            if self.init_declarator(&specifiers)? {
+                return Ok(());
+            }
+            more = self.eat(Punct::Comma);
+        }
+        self.expect(Punct::Semi)
+    }
+
+    /// One declarator and its initialiser or body. Says whether it had a body.
+    fn init_declarator(&mut self, specifiers: &Specifiers) -> Parsed<bool> {
+        let declarator = self.declarator(specifiers)?;
+        let (loc, Specifiers { storage, inline, kernel, .. }) = (declarator.loc, *specifiers);
+        let name = declarator.name.ok_or_else(|| self.expected("a name"))?;
+        let declaration =
+            Declaration { name, loc, ty: declarator.ty, storage, inline, kernel, attributes: declarator.attributes };
+        match (declarator.params, storage == Some(Storage::Typedef)) {
+            (None, true) => self.sema.declare_typedef(&declaration),
+            (None, false) if kernel || inline => return Err(self.error(loc, "only a function can be 'kernel' or 'inline'")),
+            (None, false) => self.variable(&declaration)?,
+            (Some(_), true) => self.sema.error(loc, "a typedef cannot name a function type"),
+            (Some(_), false) if declarator.variadic && self.sema.text(name) == "printf" => {}
+            (Some(params), false) => {
+                if declarator.variadic {
+                    self.sema.error(loc, "OpenCL C does not support variadic functions");
+                }
+                let id = self.sema.declare_function(&declaration, &params);
+                if self.token.is(Punct::LBrace) && self.sema.function.is_none() {
+                    return self.function_body(id, &params, loc).map(|()| true);
+                }
+            }
+        }
+        Ok(false)
+    }
+
+    fn variable(&mut self, declaration: &Declaration) -> Parsed<()> {
+        let initialized = self.eat(Punct::Eq);
+        let var = self.sema.declare_variable(declaration, initialized);
+        if initialized {
+            let ty = self.sema.unit.variables[var].ty;
+            let (complete, elements) = self.initializer(ty.ty)?;
+            let init = self.sema.initialize(var, complete, elements);
+            if ty.space() == Space::Private {
+                self.emit(StmtKind::Eval(init), declaration.loc);
+            }
+        }
+        Ok(())
+    }
+
+    /// Reads a `_Static_assert`, and says whether there was one.
+    pub(super) fn static_assertion(&mut self) -> Parsed<bool> {
+        let loc = self.token.loc;
+        if !self.eat_keyword(Keyword::StaticAssert) {
+            return Ok(false);
+        }
+        self.expect(Punct::LParen)?;
+        let truth = self.integer_constant()?;
+        let message = if self.eat(Punct::Comma) { self.string()? } else { Vec::new() };
+        self.expect(Punct::RParen)?;
+        if truth == Some(0) {
+            self.sema.error(loc, format!("static assertion failed: {}", String::from_utf8_lossy(&message)));
+        }
+        self.expect(Punct::Semi).map(|()| true)
+    }
+}

@@ -1,0 +1,277 @@
+//! Initialisers, flattened into values at byte offsets.
+
+use super::{Parsed, Parser};
+use crate::lex::Punct;
+use crate::sema::Elements;
+use crate::tree::{ExprId, ExprKind};
+use crate::types::{Kind, Prim, Qual, Ty, Types};
+
+/// An object, or a part of one.
+#[derive(Clone, Copy)]
+struct Part {
+    ty: Ty,
+    offset: u64,
+}
+
+/// An aggregate that is being filled, and which of its parts is next.
+#[derive(Clone, Copy)]
+struct Cursor {
+    whole: Part,
+    index: u64,
+}
+
+impl Cursor {
+    fn new(whole: Part) -> Self {
+        Self { whole, index: 0 }
+    }
+
+    fn part(self, types: &Types) -> Option<Part> {
+        let (ty, offset) = match types.kind(self.whole.ty) {
+            Kind::Array { element, len, .. } if len.is_none_or(|len| self.index < len) => {
+                (element, self.index.saturating_mul(types.size(element)))
+            }
+            Kind::Record(id) => {
+                let field = types.record(id).fields.get(self.index as usize)?;
+                // A flexible array member has no room.
+                types.is_complete(field.ty.ty).then_some((field.ty.ty, field.offset))?
+            }
+            _ => return None,
+        };
+        Some(Part { ty, offset: self.whole.offset + offset })
+    }
+
+    fn advance(&mut self, types: &Types) {
+        let is_union = types.as_record(self.whole.ty).is_some_and(|record| record.is_union);
+        self.index = if is_union { u64::MAX } else { self.index.saturating_add(1) };
+    }
+}
+
+/// The aggregates from that of the innermost braces down to the part that is next.
+type Path = Vec<Cursor>;
+
+impl Parser<'_> {
+    /// The initialiser of an object, and the object's type with any missing length filled in.
+    pub(super) fn initializer(&mut self, ty: Ty) -> Parsed<(Ty, Elements)> {
+        let (loc, whole, mut elements) = (self.token.loc, Part { ty, offset: 0 }, Elements::new());
+        let count = if self.token.is(Punct::LBrace) {
+            self.braced(whole, &mut elements)?
+        } else {
+            let value = self.assignment()?;
+            self.store(whole, value, &mut elements)
+        };
+        Ok(match self.sema.unit.types.elements(ty) {
+            Some((element, None)) => (self.array_of(element, Some(count), loc), elements),
+            _ => (ty, elements),
+        })
+    }
+
+    /// The length of a string literal that can initialise a type.
+    fn string_for(&self, ty: Ty, value: ExprId) -> Option<u64> {
+        let element = self.sema.unit.types.elements(ty)?.0.prim()?;
+        self.sema.string_length(value).filter(|_| matches!(element, Prim::Char | Prim::UChar))
+    }
+
+    /// Gives a whole part one value. For a string, the result is its length.
+    fn store(&mut self, part: Part, value: ExprId, elements: &mut Elements) -> u64 {
+        let loc = self.sema.loc(value);
+        let Some(length) = self.string_for(part.ty, value) else {
+            let ty = match self.sema.unit.types.kind(part.ty) {
+                Kind::Atomic(prim) => Ty::scalar(prim),
+                _ => part.ty,
+            };
+            elements.push((part.offset, self.sema.implicit(value, ty)));
+            return 1;
+        };
+        let room = self.sema.unit.types.elements(part.ty).and_then(|array| array.1).unwrap_or(length);
+        if length - 1 > room {
+            self.sema.warning(loc, "the string is too long for the array");
+        }
+        let ty = self.array_of(Ty::CHAR, Some(length.min(room)), loc);
+        let prefix = Qual { ty, ..self.sema.unit.exprs[value].ty };
+        let prefix = self.sema.node(ExprKind::Member(value, 0), prefix, loc);
+        elements.push((part.offset, self.sema.node(ExprKind::Load(prefix), ty, loc)));
+        length
+    }
+
+    /// Reads a braced list, calling `item` for each of its items.
+    fn items(&mut self, mut item: impl FnMut(&mut Self) -> Parsed<()>) -> Parsed<()> {
+        self.expect(Punct::LBrace)?;
+        while !self.token.is(Punct::RBrace) {
+            self.nested(&mut item)?;
+            if !self.eat(Punct::Comma) {
+                break;
+            }
+        }
+        self.expect(Punct::RBrace)
+    }
+
+    /// A braced list for a part. For an array, the result is the length that the list needs.
+    fn braced(&mut self, whole: Part, elements: &mut Elements) -> Parsed<u64> {
+        if !self.sema.unit.types.is_aggregate(whole.ty) {
+            return self.braced_value(whole, elements).map(|()| 1);
+        }
+        let (mut path, mut length) = (vec![Cursor::new(whole)], 0);
+        self.items(|this| {
+            length = this.item(&mut path, elements)?.max(length);
+            Ok(())
+        })?;
+        Ok(length)
+    }
+
+    /// A braced list for a scalar or vector.
+    fn braced_value(&mut self, whole: Part, elements: &mut Elements) -> Parsed<()> {
+        let (loc, mut values) = (self.token.loc, Vec::new());
+        self.items(|this| {
+            if whole.ty == Ty::ERROR {
+                this.designators(&mut vec![Cursor::new(whole)])?;
+            }
+            if !this.token.is(Punct::LBrace) {
+                return this.assignment().map(|value| values.push(value));
+            }
+            let (_, inner) = this.initializer(whole.ty.lane())?;
+            values.extend(inner.iter().map(|element| element.1));
+            Ok(())
+        })?;
+        let value = match values[..] {
+            _ if whole.ty.is_vector() => self.sema.vector(whole.ty, &values, true, loc),
+            [] => self.sema.constant(Ty::INT, 0, loc),
+            [value] => value,
+            [value, excess, ..] => {
+                self.excess(whole.ty, self.sema.loc(excess));
+                value
+            }
+        };
+        self.store(whole, value, elements);
+        Ok(())
+    }
+
+    fn excess(&mut self, ty: Ty, loc: crate::source::Loc) {
+        if ty != Ty::ERROR {
+            self.sema.warning(loc, format!("excess element for '{}'", self.sema.unit.types.spell(ty)));
+        }
+    }
+
+    /// The part that is next, after leaving the aggregates that are full.
+    fn next_part(&self, path: &mut Path) -> Option<Part> {
+        let types = &self.sema.unit.types;
+        loop {
+            let part = path.last()?.part(types);
+            if part.is_some() || path.len() == 1 {
+                return part;
+            }
+            path.pop();
+            path.last_mut()?.advance(types);
+        }
+    }
+
+    /// One item of an aggregate's list. The result is the length that an array needs to hold it.
+    fn item(&mut self, path: &mut Path, elements: &mut Elements) -> Parsed<u64> {
+        let designated = self.designators(path)?;
+        let (loc, whole) = (self.token.loc, path[0].whole);
+        let value = if self.token.is(Punct::LBrace) { None } else { Some(self.assignment()?) };
+        if let Some(value) = value.filter(|&value| self.string_for(whole.ty, value).is_some())
+            && path[0].index == 0
+        {
+            let length = self.store(whole, value, elements);
+            path[0].index = length;
+            return Ok(length);
+        }
+        let Some(part) = self.part_for(value, path) else {
+            self.excess(whole.ty, loc);
+            if value.is_none() {
+                self.initializer(Ty::ERROR)?;
+            }
+            return Ok(0);
+        };
+        match value {
+            Some(value) => self.store(part, value, elements),
+            None => {
+                if designated {
+                    self.forget(part, elements);
+                }
+                self.braced(part, elements)?
+            }
+        };
+        let length = path[0].index.saturating_add(1);
+        if let Some(cursor) = path.last_mut() {
+            cursor.advance(&self.sema.unit.types);
+        }
+        Ok(length)
+    }
+
+    /// A list that is given for a part again replaces all that the part had.
+    fn forget(&self, part: Part, elements: &mut Elements) {
+        let range = part.offset..part.offset + self.sema.unit.types.size(part.ty);
+        while elements.pop_if(|element| range.contains(&element.0)).is_some() {}
+    }
+
+    /// The part that a value goes to. Where braces are left out, that is inside the next part.
+    fn part_for(&self, value: Option<ExprId>, path: &mut Path) -> Option<Part> {
+        loop {
+            let part = self.next_part(path)?;
+            let types = &self.sema.unit.types;
+            let fits = value.is_none_or(|value| {
+                self.sema.ty(value) == part.ty && types.as_record(part.ty).is_some()
+                    || self.string_for(part.ty, value).is_some()
+            });
+            if fits || !types.is_aggregate(part.ty) || types.size(part.ty) == 0 {
+                return Some(part);
+            }
+            path.push(Cursor::new(part));
+        }
+    }
+
+    /// Moves the path to where any designators say, and says whether there were any.
+    fn designators(&mut self, path: &mut Path) -> Parsed<bool> {
+        let starts = |this: &Self| this.token.is(Punct::Dot) || this.token.is(Punct::LBracket);
+        if !starts(self) {
+            return Ok(false);
+        }
+        let mut whole = path[0].whole;
+        path.clear();
+        while starts(self) {
+            self.deepen()?;
+            whole = if self.next().is(Punct::Dot) {
+                self.field_designator(whole, path)?
+            } else {
+                self.index_designator(whole, path)?
+            };
+        }
+        self.expect(Punct::Eq).map(|()| true)
+    }
+
+    fn field_designator(&mut self, mut whole: Part, path: &mut Path) -> Parsed<Part> {
+        let (loc, name) = (self.token.loc, self.identifier()?);
+        let types = &self.sema.unit.types;
+        while let Some(record) = types.as_record(whole.ty)
+            && let Some(&index) = record.names.get(&name)
+            && let cursor = (Cursor { whole, index: index as u64 })
+            && let Some(part) = cursor.part(types)
+        {
+            path.push(cursor);
+            if record.fields[index].name.is_some() {
+                return Ok(part);
+            }
+            whole = part;
+        }
+        let text = format!("no member named '{}' in {{}}", self.sema.text(name));
+        self.sema.mismatch(loc, &text, &[whole.ty]);
+        Err(super::Reported)
+    }
+
+    fn index_designator(&mut self, whole: Part, path: &mut Path) -> Parsed<Part> {
+        let (loc, index) = (self.token.loc, self.integer_constant()?.unwrap_or(0));
+        self.expect(Punct::RBracket)?;
+        let types = &self.sema.unit.types;
+        let cursor = Cursor { whole, index: index as u64 };
+        let within = types.elements(whole.ty).is_some_and(|(element, _)| {
+            (0..=crate::types::MAX_OBJECT_SIZE.into()).contains(&(index * i128::from(types.size(element).max(1))))
+        });
+        let Some(part) = within.then(|| cursor.part(types)).flatten() else {
+            self.sema.mismatch(loc, &format!("{{}} has no element {index}"), &[whole.ty]);
+            return Err(super::Reported);
+        };
+        path.push(cursor);
+        Ok(part)
+    }
+}

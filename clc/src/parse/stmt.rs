@@ -1,0 +1,395 @@
+//! Statements, which become a flat list of labels and jumps.
+
+use std::ops::Range;
+
+use indexmap::IndexMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use vkcl_ir::Unroll;
+
+use super::{Parsed, Parser};
+use crate::lex::{Keyword, Punct, Symbol, TokenKind};
+use crate::sema::{Attribute, Binding, Param};
+use crate::source::Loc;
+use crate::tree::{Body, ExprId, ExprKind, FuncId, Label, Run, Stmt, StmtKind, Switch};
+use crate::types::Ty;
+
+/// How many values `case a ... b:` can cover.
+const MAX_CASE_RANGE: i128 = 4096;
+
+/// The state of the function that is being read.
+#[derive(Default)]
+pub(super) struct Flow {
+    stmts: Vec<Stmt>,
+    break_to: Option<Label>,
+    continue_to: Option<Label>,
+    switch: Option<OpenSwitch>,
+    labels: FxHashMap<Symbol, NamedLabel>,
+    /// The labels that are defined, in order, less those of finished statement expressions.
+    defined: Vec<Symbol>,
+    /// Each `goto`, with the position of its label's token.
+    gotos: Vec<(Symbol, usize)>,
+    returns: bool,
+}
+
+struct NamedLabel {
+    label: Label,
+    defined: Option<Loc>,
+    /// The tokens from which it can be jumped to: those of any statement expression around it.
+    reach: Range<usize>,
+}
+
+struct OpenSwitch {
+    ty: Ty,
+    cases: IndexMap<u64, Label, FxBuildHasher>,
+    default: Option<Label>,
+}
+
+impl Parser<'_> {
+    pub(super) fn emit(&mut self, kind: StmtKind, loc: Loc) {
+        self.flow.stmts.push(Stmt { kind, loc, contract: self.contract });
+    }
+
+    fn new_label(&mut self) -> Label {
+        self.sema.unit.labels.push(0)
+    }
+
+    fn place(&mut self, label: Label) {
+        self.emit(StmtKind::Label(label, Unroll::Auto), Loc::NONE);
+    }
+
+    /// Moves the statements from `start` on to the unit.
+    fn commit(&mut self, start: usize) -> Run {
+        let unit = &mut self.sema.unit;
+        let run = Run::append(&mut unit.stmts, self.flow.stmts.drain(start..));
+        for at in run.range() {
+            if let StmtKind::Label(label, _) = unit.stmts[at].kind {
+                unit.labels[label] = at as u32;
+            }
+        }
+        run
+    }
+
+    pub(super) fn function_body(&mut self, id: FuncId, params: &[Param], loc: Loc) -> Parsed<()> {
+        self.flow = Flow::default();
+        let (params, result) = self.scoped(|this| (this.sema.begin_function(id, params, loc), this.block_items()));
+        self.sema.function = None;
+        self.sema.unit.functions[id].body = Body::Source(params, self.commit(0));
+        result?;
+        for (name, at) in std::mem::take(&mut self.flow.gotos) {
+            let complaint = match &self.flow.labels[&name] {
+                NamedLabel { defined: None, .. } => "use of undeclared label",
+                NamedLabel { reach, .. } if !reach.contains(&at) => "cannot enter a statement expression at",
+                _ => continue,
+            };
+            self.sema.error(self.tokens[at].loc, format!("{complaint} '{}'", self.sema.text(name)));
+        }
+        if !self.flow.returns && ![Ty::VOID, Ty::ERROR].contains(&self.sema.unit.functions[id].result) {
+            self.sema.warning(self.tokens[self.at - 1].loc, "the function does not return a value");
+        }
+        Ok(())
+    }
+
+    /// A block, in a scope that the caller has opened.
+    fn block_items(&mut self) -> Parsed<()> {
+        self.expect(Punct::LBrace)?;
+        let contract = self.contract;
+        while !self.token.is(Punct::RBrace) && !self.is_done() {
+            self.recovering(Self::statement);
+        }
+        self.contract = contract;
+        self.expect(Punct::RBrace)
+    }
+
+    /// The block of `({ ... })`. Its value is that of its last statement, if that is an expression.
+    pub(super) fn statement_expression(&mut self) -> Parsed<ExprId> {
+        let (loc, first_token) = (self.token.loc, self.at);
+        if self.sema.function.is_none() {
+            return Err(self.error(loc, "a statement expression must be inside a function"));
+        }
+        let (start, defined, switch) = (self.flow.stmts.len(), self.flow.defined.len(), self.flow.switch.take());
+        let result = self.scoped(Self::block_items);
+        self.flow.switch = switch;
+        result?;
+        for name in self.flow.defined.drain(defined..) {
+            self.flow.labels.entry(name).and_modify(|label| label.reach = first_token..self.at);
+        }
+        let value = match self.flow.stmts[start..].last() {
+            Some(&Stmt { kind: StmtKind::Eval(value), .. }) if !self.sema.unit.exprs[value].is_lvalue() => {
+                self.flow.stmts.pop();
+                value
+            }
+            _ => self.sema.nothing(loc),
+        };
+        let kind = ExprKind::Block(self.commit(start), value);
+        Ok(self.sema.node(kind, self.sema.ty(value), loc))
+    }
+
+    /// A statement that is part of another.
+    fn substatement(&mut self) -> Parsed<()> {
+        self.scoped(|this| this.nested(Self::statement))
+    }
+
+    /// A statement or declaration, with any labels, pragmas and attributes before it.
+    fn statement(&mut self) -> Parsed<()> {
+        let (start, mut unroll) = (self.at, Unroll::Auto);
+        loop {
+            match self.token.kind {
+                TokenKind::Pragma => unroll = self.pragmas()?,
+                TokenKind::Ident if self.peek().is(Punct::Colon) => self.named_label(),
+                TokenKind::Keyword(Keyword::Case | Keyword::Default) => self.case_label()?,
+                TokenKind::Keyword(Keyword::Extension) => drop(self.next()),
+                TokenKind::Keyword(Keyword::Attribute) if self.statement_attributes(&mut unroll)? => {}
+                TokenKind::Punct(Punct::RBrace) if self.at > start => return Ok(()),
+                _ => return self.bare_statement(unroll),
+            }
+        }
+    }
+
+    /// Reads attributes unless they start a declaration, and says whether it did.
+    fn statement_attributes(&mut self, unroll: &mut Unroll) -> Parsed<bool> {
+        let start = self.at;
+        while self.eat_keyword(Keyword::Attribute) {
+            self.skip_group()?;
+        }
+        let declares = self.starts_type(self.token);
+        self.seek(start);
+        if !declares {
+            let mut attributes = Vec::new();
+            self.attributes(&mut attributes)?;
+            for attribute in attributes {
+                if let Attribute::Unroll(hint) = attribute {
+                    *unroll = hint;
+                }
+            }
+        }
+        Ok(!declares)
+    }
+
+    /// Whether a declaration comes next, perhaps of a type that does not exist.
+    fn starts_declaration(&mut self) -> bool {
+        self.starts_type(self.token)
+            || [self.token.kind, self.peek().kind] == [TokenKind::Ident; 2]
+                && self.sema.lookup(self.token.symbol) == Binding::Undeclared
+    }
+
+    fn bare_statement(&mut self, unroll: Unroll) -> Parsed<()> {
+        use Keyword::*;
+        match self.token.kind {
+            TokenKind::Punct(Punct::LBrace) => self.scoped(|this| this.nested(Self::block_items)),
+            TokenKind::Keyword(If) => self.if_chain(),
+            TokenKind::Keyword(Switch) => self.switch(),
+            TokenKind::Keyword(While | For) => self.scoped(|this| this.top_tested_loop(unroll)),
+            TokenKind::Keyword(Do) => self.do_loop(unroll),
+            TokenKind::Keyword(keyword @ (Goto | Break | Continue | Return)) => self.jump(keyword),
+            TokenKind::Keyword(Asm) => Err(self.error(self.token.loc, "inline assembly is not supported")),
+            _ => self.simple_statement(),
+        }
+    }
+
+    /// A declaration, an expression or nothing, and the semicolon.
+    fn simple_statement(&mut self) -> Parsed<()> {
+        if self.starts_declaration() {
+            return self.declaration();
+        }
+        if !self.token.is(Punct::Semi) {
+            let (loc, value) = (self.token.loc, self.value()?);
+            self.emit(StmtKind::Eval(value), loc);
+        }
+        self.expect(Punct::Semi)
+    }
+
+    fn value(&mut self) -> Parsed<ExprId> {
+        self.expression().map(|expr| self.sema.rvalue(expr))
+    }
+
+    /// Reads a condition, and jumps if it has a truth.
+    fn test(&mut self, truth: bool, label: Label) -> Parsed<()> {
+        let (loc, condition) = (self.token.loc, self.expression()?);
+        let condition = self.sema.condition(condition);
+        self.emit(StmtKind::GotoIf(condition, truth, label), loc);
+        Ok(())
+    }
+
+    /// An `if` with all its `else if`s. Each keeps a place of its own where control joins again.
+    fn if_chain(&mut self) -> Parsed<()> {
+        let mut ends = Vec::new();
+        while self.eat_keyword(Keyword::If) {
+            let otherwise = self.new_label();
+            self.parenthesized(|this| this.test(false, otherwise))?;
+            self.substatement()?;
+            if !self.eat_keyword(Keyword::Else) {
+                self.place(otherwise);
+                break;
+            }
+            let end = self.new_label();
+            ends.push(end);
+            self.emit(StmtKind::Goto(end), Loc::NONE);
+            self.place(otherwise);
+            if !self.is_keyword(Keyword::If) {
+                self.substatement()?;
+                break;
+            }
+        }
+        ends.into_iter().rev().for_each(|end| self.place(end));
+        Ok(())
+    }
+
+    /// Reads a loop's body, and places the label for `continue` after it.
+    fn loop_body(&mut self, end: Label) -> Parsed<()> {
+        let next = self.new_label();
+        let outer = (self.flow.break_to.replace(end), self.flow.continue_to.replace(next));
+        let result = self.substatement();
+        (self.flow.break_to, self.flow.continue_to) = outer;
+        self.place(next);
+        result
+    }
+
+    fn top_tested_loop(&mut self, unroll: Unroll) -> Parsed<()> {
+        let (is_for, loc) = (self.is_keyword(Keyword::For), self.next().loc);
+        let (head, end) = (self.new_label(), self.new_label());
+        self.expect(Punct::LParen)?;
+        if is_for {
+            self.simple_statement()?;
+        }
+        self.emit(StmtKind::Label(head, unroll), loc);
+        if !is_for || !self.token.is(Punct::Semi) {
+            self.test(false, end)?;
+        }
+        if is_for {
+            self.expect(Punct::Semi)?;
+        }
+        let step = if is_for && !self.token.is(Punct::RParen) { Some(self.value()?) } else { None };
+        self.expect(Punct::RParen)?;
+        self.loop_body(end)?;
+        if let Some(step) = step {
+            self.emit(StmtKind::Eval(step), self.sema.loc(step));
+        }
+        self.emit(StmtKind::Goto(head), loc);
+        self.place(end);
+        Ok(())
+    }
+
+    fn do_loop(&mut self, unroll: Unroll) -> Parsed<()> {
+        let (loc, head, end) = (self.next().loc, self.new_label(), self.new_label());
+        self.emit(StmtKind::Label(head, unroll), loc);
+        self.loop_body(end)?;
+        if !self.eat_keyword(Keyword::While) {
+            return Err(self.expected("'while'"));
+        }
+        self.parenthesized(|this| this.test(true, head))?;
+        self.place(end);
+        self.expect(Punct::Semi)
+    }
+
+    fn switch(&mut self) -> Parsed<()> {
+        let loc = self.next().loc;
+        let mut value = self.parenthesized(Self::value).map(|value| self.sema.promote(value))?;
+        if !self.sema.ty(value).is_integer() {
+            value = self.sema.mismatch(loc, "a switch needs an integer, not {}", &[self.sema.ty(value)]);
+        }
+        let end = self.new_label();
+        let id = self.sema.unit.switches.push(Switch { cases: Vec::new(), default: end });
+        self.emit(StmtKind::Switch(value, id), loc);
+        let open = OpenSwitch { ty: self.sema.ty(value), cases: IndexMap::default(), default: None };
+        let (outer, outer_end) = (self.flow.switch.replace(open), self.flow.break_to.replace(end));
+        let result = self.substatement();
+        self.flow.break_to = outer_end;
+        if let Some(OpenSwitch { cases, default, .. }) = std::mem::replace(&mut self.flow.switch, outer) {
+            self.sema.unit.switches[id] = Switch { cases: cases.into_iter().collect(), default: default.unwrap_or(end) };
+        }
+        self.place(end);
+        result
+    }
+
+    /// `case` or `default`. Labels that stand together are one.
+    fn case_label(&mut self) -> Parsed<()> {
+        let (is_default, loc) = (self.is_keyword(Keyword::Default), self.next().loc);
+        let first = if is_default { None } else { self.integer_constant()? };
+        let last = if !is_default && self.eat(Punct::Ellipsis) { self.integer_constant()? } else { first };
+        self.expect(Punct::Colon)?;
+        let label = match self.flow.stmts.last() {
+            Some(&Stmt { kind: StmtKind::Label(label, _), loc: Loc::NONE, .. }) => label,
+            _ => {
+                let label = self.new_label();
+                self.place(label);
+                label
+            }
+        };
+        let Some(switch) = &mut self.flow.switch else {
+            return Err(self.error(loc, "this label is not inside a switch"));
+        };
+        let mask = self.sema.unit.types.ir(switch.ty).mask();
+        let mut add = |value: i128| switch.cases.insert(value as u64 & mask, label).is_some();
+        match first.zip(last).filter(|_| mask != 0) {
+            Some((first, last)) if last - first >= MAX_CASE_RANGE => {
+                self.sema.error(loc, format!("the range exceeds the limit of {MAX_CASE_RANGE} values"));
+            }
+            Some((first, last)) => {
+                if let Some(value) = (first..=last).find(|&value| add(value)) {
+                    self.sema.error(loc, format!("duplicate case value {value}"));
+                }
+            }
+            None if is_default && switch.default.replace(label).is_some() => {
+                self.sema.error(loc, "the switch already has a default");
+            }
+            None => {}
+        }
+        Ok(())
+    }
+
+    fn label_named(&mut self, name: Symbol) -> &mut NamedLabel {
+        let new = || NamedLabel { label: self.sema.unit.labels.push(0), defined: None, reach: 0..usize::MAX };
+        self.flow.labels.entry(name).or_insert_with(new)
+    }
+
+    fn named_label(&mut self) {
+        let name = self.next();
+        self.next();
+        let named = self.label_named(name.symbol);
+        let label = named.label;
+        if let Some(earlier) = named.defined.replace(name.loc) {
+            self.sema.clash(name.loc, "redefinition of label", name.symbol, earlier);
+        }
+        self.flow.defined.push(name.symbol);
+        self.place(label);
+    }
+
+    fn jump(&mut self, keyword: Keyword) -> Parsed<()> {
+        let loc = self.next().loc;
+        let target = match keyword {
+            Keyword::Break => self.flow.break_to,
+            Keyword::Continue => self.flow.continue_to,
+            Keyword::Goto => {
+                let (at, name) = (self.at, self.identifier()?);
+                self.flow.gotos.push((name, at));
+                Some(self.label_named(name).label)
+            }
+            _ => return self.return_statement(loc),
+        };
+        match target {
+            Some(label) => self.emit(StmtKind::Goto(label), loc),
+            None => self.sema.error(loc, format!("'{}' is not inside a loop", keyword.as_str())),
+        }
+        self.expect(Punct::Semi)
+    }
+
+    fn return_statement(&mut self, loc: Loc) -> Parsed<()> {
+        self.flow.returns = true;
+        let result = self.sema.function.map_or(Ty::ERROR, |id| self.sema.unit.functions[id].result);
+        let value = if self.token.is(Punct::Semi) { None } else { Some(self.value()?) };
+        let value = match (value, result) {
+            (None, Ty::VOID) => None,
+            (None, _) => Some(self.sema.mismatch(loc, "the function must return a value of type {}", &[result])),
+            (Some(value), Ty::VOID) => {
+                if self.sema.ty(value) != Ty::VOID {
+                    self.sema.mismatch(loc, "a void function cannot return {}", &[self.sema.ty(value)]);
+                }
+                self.emit(StmtKind::Eval(value), loc);
+                None
+            }
+            (Some(value), _) => Some(self.sema.implicit(value, result)),
+        };
+        self.emit(StmtKind::Return(value), loc);
+        self.expect(Punct::Semi)
+    }
+}

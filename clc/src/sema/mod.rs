@@ -1,0 +1,260 @@
+//! The meaning of what the parser reads: names, types, conversions and OpenCL C's restrictions.
+//!
+//! The parser calls a method here for each construct, and gets a node of the typed tree. A fault
+//! is reported at once and gives a node of the error type, which later checks pass over in silence.
+
+mod access;
+mod call;
+mod convert;
+mod function;
+mod intrinsic;
+mod kernel;
+mod literal;
+mod operator;
+mod scope;
+mod variable;
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+use vkcl_ir::{Op, Space, Unroll};
+
+pub(crate) use function::{Param, Spelling};
+pub(crate) use intrinsic::is_intrinsic;
+pub(crate) use scope::{Binding, Tag};
+pub(crate) use variable::Elements;
+
+use crate::lex::Symbol;
+use crate::library::Builtins;
+use crate::source::Loc;
+use crate::tree::{Expr, ExprId, ExprKind, FuncId, Run, Unit, VarId};
+use crate::types::{Qual, Ty};
+use crate::{Config, Context};
+
+/// The optional parts of the language that this compilation has.
+#[derive(Clone, Copy)]
+pub(crate) struct Dialect {
+    /// Whether the built-in library itself is being compiled.
+    pub library: bool,
+    pub generic: bool,
+    pub global_variables: bool,
+    pub half: bool,
+    pub double: bool,
+}
+
+impl Dialect {
+    fn new(config: &Config, library: bool) -> Self {
+        let has = |feature| {
+            library || config.version == 200 || config.version > 200 && config.supports(feature)
+        };
+        Self {
+            library,
+            generic: has("__opencl_c_generic_address_space"),
+            global_variables: has("__opencl_c_program_scope_global_variables"),
+            half: library || config.supports("cl_khr_fp16"),
+            double: library || config.supports("cl_khr_fp64"),
+        }
+    }
+}
+
+/// A storage class.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Storage {
+    Typedef,
+    Extern,
+    Static,
+}
+
+/// An attribute that has an effect.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Attribute {
+    Aligned(u32),
+    Packed,
+    Overloadable,
+    Weak,
+    RequiredSize([u32; 3]),
+    SizeHint([u32; 3]),
+    VectorHint(String),
+    Unroll(Unroll),
+    VectorLanes(u32),
+    VectorBytes(u32),
+    // The rest exist only in the library.
+    Ir(Op),
+    Lanewise(Option<String>),
+    Broadcast,
+    Since(u32),
+    Requires(Rc<str>),
+}
+
+impl Attribute {
+    /// The greatest alignment that the attributes ask for.
+    pub fn alignment(attributes: &[Self]) -> Option<u32> {
+        let align = |attribute: &Self| match *attribute {
+            Self::Aligned(bytes) => Some(bytes),
+            _ => None,
+        };
+        attributes.iter().filter_map(align).max()
+    }
+}
+
+/// One declarator, with the specifiers that came before it.
+pub(crate) struct Declaration {
+    pub name: Symbol,
+    pub loc: Loc,
+    /// For a function, the type of its result.
+    pub ty: Qual,
+    pub storage: Option<Storage>,
+    pub inline: bool,
+    pub kernel: bool,
+    pub attributes: Vec<Attribute>,
+}
+
+pub(crate) struct Sema<'a> {
+    pub context: &'a mut Context,
+    pub config: &'a Config,
+    pub dialect: Dialect,
+    pub unit: Unit,
+    pub scopes: scope::Scopes,
+    /// The function whose body is being read.
+    pub function: Option<FuncId>,
+    builtins: Option<Builtins>,
+    /// The functions of each name that the source declares.
+    declared: FxHashMap<Symbol, Vec<FuncId>>,
+    /// The built-in functions of each name that has been looked up.
+    built_in: FxHashMap<Symbol, Vec<FuncId>>,
+    /// The variables that other declarations can refer to by name.
+    linked: FxHashMap<Symbol, VarId>,
+    strings: FxHashMap<Vec<u8>, VarId>,
+}
+
+impl<'a> Sema<'a> {
+    /// Without built-in functions, the source is the library that defines them.
+    pub fn new(context: &'a mut Context, config: &'a Config, builtins: Option<Builtins>) -> Self {
+        Self {
+            scopes: scope::Scopes::new(context.symbols.count()),
+            context,
+            config,
+            dialect: Dialect::new(config, builtins.is_none()),
+            unit: Unit::default(),
+            function: None,
+            builtins,
+            declared: FxHashMap::default(),
+            built_in: FxHashMap::default(),
+            linked: FxHashMap::default(),
+            strings: FxHashMap::default(),
+        }
+    }
+
+    pub fn text(&self, symbol: Symbol) -> &str {
+        self.context.symbols.text(symbol)
+    }
+
+    pub fn error(&mut self, loc: Loc, text: impl Into<String>) {
+        self.context.diagnostics.error(loc, text);
+    }
+
+    pub fn warning(&mut self, loc: Loc, text: impl Into<String>) {
+        self.context.diagnostics.warning(loc, text);
+    }
+
+    /// Reports a clash with an earlier declaration, as in "redefinition of 'x'".
+    pub fn clash(&mut self, loc: Loc, what: &str, name: Symbol, earlier: Loc) {
+        let text = format!("{what} '{}'", self.text(name));
+        self.context.diagnostics.error(loc, text).note(earlier, "the earlier declaration is here");
+    }
+
+    /// Reports an error, and gives the expression that stands for it.
+    pub fn fail(&mut self, loc: Loc, text: impl Into<String>) -> ExprId {
+        self.error(loc, text);
+        self.invalid(loc)
+    }
+
+    /// Reports that something does not suit types. Each `{}` in the text stands for one of them.
+    pub fn mismatch(&mut self, loc: Loc, text: &str, types: &[Ty]) -> ExprId {
+        if types.contains(&Ty::ERROR) {
+            return self.invalid(loc);
+        }
+        self.fail(loc, self.describe(text, types))
+    }
+
+    fn describe(&self, text: &str, types: &[Ty]) -> String {
+        let names = types.iter().map(|&ty| format!("'{}'", self.unit.types.spell(ty)));
+        names.fold(text.to_owned(), |text, name| text.replacen("{}", &name, 1))
+    }
+
+    pub fn invalid(&mut self, loc: Loc) -> ExprId {
+        self.node(ExprKind::Error, Ty::ERROR, loc)
+    }
+
+    pub fn node(&mut self, kind: ExprKind, ty: impl Into<Qual>, loc: Loc) -> ExprId {
+        self.unit.exprs.push(Expr { kind, ty: ty.into(), loc })
+    }
+
+    /// A node that becomes a constant if it is a scalar and its operands are constants.
+    fn folded(&mut self, kind: ExprKind, ty: Ty, loc: Loc, operands: &[ExprId]) -> ExprId {
+        let id = self.node(kind, ty, loc);
+        if operands.iter().all(|&operand| self.as_const(operand).is_some()) {
+            self.fold(id);
+        }
+        id
+    }
+
+    fn fold(&mut self, id: ExprId) {
+        let ty = self.ty(id);
+        if !ty.is_vector()
+            && ty != Ty::VOID
+            && let Some(bits) = self.unit.evaluate(id)
+        {
+            self.unit.exprs[id].kind = ExprKind::Const(bits);
+        }
+    }
+
+    /// A scalar with the low bits of `bits`.
+    pub fn constant(&mut self, ty: Ty, bits: u64, loc: Loc) -> ExprId {
+        self.node(ExprKind::Const(bits & self.unit.types.ir(ty).mask()), ty, loc)
+    }
+
+    fn op(&mut self, op: Op, ty: Ty, args: &[ExprId], loc: Loc) -> ExprId {
+        let kind = ExprKind::Op(self.unit.ops.push(op), self.list(args));
+        self.node(kind, ty, loc)
+    }
+
+    fn list(&mut self, exprs: &[ExprId]) -> Run {
+        Run::append(&mut self.unit.lists, exprs.iter().copied())
+    }
+
+    pub fn ty(&self, expr: ExprId) -> Ty {
+        self.unit.exprs[expr].ty.ty
+    }
+
+    pub fn loc(&self, expr: ExprId) -> Loc {
+        self.unit.exprs[expr].loc
+    }
+
+    fn as_const(&self, expr: ExprId) -> Option<u64> {
+        match self.unit.exprs[expr].kind {
+            ExprKind::Const(bits) => Some(bits),
+            _ => None,
+        }
+    }
+
+    /// The value of an integer constant expression. Any other is reported with `complaint`.
+    pub fn integer_constant(&mut self, expr: ExprId, complaint: &str) -> Option<i128> {
+        let expr = self.rvalue(expr);
+        let prim = self.ty(expr).prim().filter(|prim| !prim.is_float());
+        let value = prim.and_then(|prim| Some(prim.integer(self.unit.evaluate(expr)?)));
+        if value.is_none() && self.ty(expr) != Ty::ERROR {
+            self.error(self.loc(expr), complaint);
+        }
+        value
+    }
+
+    /// A pointer to a type, which is in the language's default space unless it names one.
+    pub fn pointer_to(&mut self, pointee: Qual) -> Ty {
+        if pointee.ty == Ty::ERROR {
+            return Ty::ERROR;
+        }
+        let default = if self.dialect.generic { Space::Generic } else { Space::Private };
+        self.unit.types.pointer(Qual { space: pointee.space.or(Some(default)), ..pointee })
+    }
+}
