@@ -1,0 +1,43 @@
+// Functions of the representation alone, and single instructions: for half, float and double.
+
+LANEWISE real fabs(real) IR("unary.f_abs");
+LANEWISE real trunc(real) IR("unary.round_to_zero");
+LANEWISE real rint(real) IR("unary.round_even");
+LANEWISE real min(real, BROADCAST real) IR("binary.f_min");
+LANEWISE real max(real, BROADCAST real) IR("binary.f_max");
+real __device_floor(real) IR("unary.floor");
+real __device_ceil(real) IR("unary.ceil");
+bool __is_constant(real) IR("is_constant");
+
+static bool is_nan(real x) { return x != x; }
+static bool is_infinite(real x) { return fabs(x) == (real)INFINITY; }
+static bool is_finite(real x) { return fabs(x) < (real)INFINITY; }
+static bool has_sign(real x) { return (signed_word)AS_WORD(x) < 0; }
+
+// x, negated if `source` has its sign set.
+static real flip_sign(real x, real source) {
+    return AS_REAL(AS_WORD(x) ^ (AS_WORD(source) & SIGN_BIT));
+}
+
+// An integer that is ordered as the numbers are. Both zeros give 0.
+static signed_word ordinal(real x) {
+    signed_word magnitude = AS_WORD(x) & ~SIGN_BIT;
+    return has_sign(x) ? -magnitude : magnitude;
+}
+
+LANEWISE real copysign(real x, real y) {
+    return AS_REAL((AS_WORD(x) & ~SIGN_BIT) | (AS_WORD(y) & SIGN_BIT));
+}
+
+LANEWISE real nan(word code) {
+    word quiet = (word)1 << (FRACTION_BITS - 1);
+    return AS_REAL(AS_WORD(INFINITY) | quiet | (code & (quiet - 1)));
+}
+
+LANEWISE real nextafter(real x, real y) {
+    signed_word from = ordinal(x), to = ordinal(y);
+    real next = AS_REAL(AS_WORD(x) + ((from < to) == has_sign(x) ? -1 : 1));
+    next = from == 0 ? copysign(AS_REAL(1), y) : next;
+    next = from == to ? y : next;
+    return is_nan(x) | is_nan(y) ? (real)NAN : next;
+}

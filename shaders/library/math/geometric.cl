@@ -1,0 +1,64 @@
+// The geometric functions.
+
+real dot(real a, real b) { return a * b; }
+real dot(real2 a, real2 b) { return mad(a.y, b.y, a.x * b.x); }
+real dot(real3 a, real3 b) { return mad(a.z, b.z, dot(a.xy, b.xy)); }
+real dot(real4 a, real4 b) { return mad(a.w, b.w, dot(a.xyz, b.xyz)); }
+
+// Not fused, so that the product of a vector with itself is zero.
+real3 cross(real3 a, real3 b) { return a.yzx * b.zxy - a.zxy * b.yzx; }
+real4 cross(real4 a, real4 b) { return (real4)(cross(a.xyz, b.xyz), (real)0); }
+
+real length(real p) { return fabs(p); }
+real distance(real a, real b) { return fabs(a - b); }
+real normalize(real p) { return is_nan(p) ? p : sign(p); }
+
+// Whether a sum of squares may have overflowed, or lost bits by underflow.
+static bool is_extreme(real squares) {
+    return (squares < PICK(0x1p-80f, 0x1p-900)) | (squares == (real)INFINITY);
+}
+
+// The power of two that brings a vector with such a sum back into range.
+static int rescue_exponent(real squares) { return squares < 1 ? PICK(90, 600) : PICK(-66, -600); }
+
+// A lane of the direction of a vector that has an infinite lane.
+static LANEWISE real infinite_direction(real x) {
+    return copysign(is_infinite(x) ? (real)1 : (real)0, x);
+}
+
+#define NORMS(vector)                                                \
+    real length(vector p) {                                          \
+        real squares = dot(p, p);                                    \
+        if (!is_extreme(squares)) return sqrt(squares);              \
+        int exponent = rescue_exponent(squares);                     \
+        p = shifted(p, exponent);                                    \
+        return shifted(sqrt(dot(p, p)), -exponent);                  \
+    }                                                                \
+    real distance(vector a, vector b) { return length(a - b); }      \
+    vector normalize(vector p) {                                     \
+        real squares = dot(p, p);                                    \
+        if (is_extreme(squares)) {                                   \
+            p = shifted(p, rescue_exponent(squares));                \
+            if (is_infinite(dot(p, p))) p = infinite_direction(p);   \
+            squares = dot(p, p);                                     \
+            squares = squares == 0 ? (real)1 : squares;              \
+        }                                                            \
+        return p * rsqrt(squares);                                   \
+    }
+NORMS(real2)
+NORMS(real3)
+NORMS(real4)
+
+#if PRECISION == 24
+#define FAST_NORMS(vector)                                                 \
+    float fast_length(vector p) { return native_sqrt(dot(p, p)); }         \
+    float fast_distance(vector a, vector b) { return fast_length(a - b); } \
+    vector fast_normalize(vector p) {                                      \
+        float squares = dot(p, p);                                         \
+        return p * (squares < FLT_MIN ? 1.0f : native_rsqrt(squares));     \
+    }
+FAST_NORMS(float)
+FAST_NORMS(float2)
+FAST_NORMS(float3)
+FAST_NORMS(float4)
+#endif

@@ -1,0 +1,81 @@
+// Square and cube roots.
+
+#if PRECISION == 24
+
+LANEWISE float sqrt(float) IR("unary.sqrt");
+LANEWISE float rsqrt(float) IR("unary.rsqrt");
+
+#else
+
+// Vulkan promises only single precision for the roots of doubles, so these refine a float's.
+
+// The m in [1, 4) for which an ordinary |x| is m * 4^exponent.
+static double radicand(double x, int *exponent) {
+    int e;
+    double m = significand(x, &e);
+    *exponent = e >> 1;
+    return AS_REAL(AS_WORD(m) + ((ulong)(e & 1) << FRACTION_BITS));
+}
+
+// 1 / sqrt(m), by one step of third order.
+static double inverse_root(double m) {
+    double guess = native_rsqrt((float)m);
+    double error = mad(-m, guess * guess, 1.0);
+    return mad(guess * error, mad(error, 0.375, 0.5), guess);
+}
+
+static double rounded_root(double x) {
+    int exponent;
+    double m = radicand(x, &exponent);
+    double inverse = inverse_root(m);
+    double root = m * inverse;
+    root = mad(residual(m, root, root), 0.5 * inverse, root);
+    // Tuckerman's test: the root is the nearest if m lies within root * (root ± ulp).
+    double excess = residual(m, root, root), margin = root * 0x1p-52;
+    long correction = excess > margin ? 1 : excess <= -margin ? -1 : 0;
+    root = AS_REAL(AS_WORD(root) + correction + ((ulong)exponent << FRACTION_BITS));
+    return has_sign(x) & !is_zero(x) ? (double)NAN : is_ordinary(x) ? root : x;
+}
+
+LANEWISE double sqrt(double x) {
+    if (!__has_exact_sqrt64()) return rounded_root(x);
+    // The root of a denormal is normal, so only the way in needs care.
+    if (is_endangered(x)) return __device_sqrt(ldexp(x, 200)) * 0x1p-100;
+    return __device_sqrt(x);
+}
+
+LANEWISE double rsqrt(double x) {
+    int exponent;
+    double result = inverse_root(radicand(x, &exponent)) * POW2(-exponent);
+    result = is_infinite(x) ? 0.0 : result;
+    result = has_sign(x) | is_nan(x) ? (double)NAN : result;
+    return is_zero(x) ? copysign((double)INFINITY, x) : result;
+}
+
+#endif
+
+LANEWISE real cbrt(real x) {
+    int exponent;
+    real m = significand(x, &exponent);
+    int third = ((exponent + 1200) * 21846 >> 16) - 400; // floor(exponent / 3)
+    m *= POW2(exponent - 3 * third);
+
+    // Newton's method, with the slope at a first guess from the device's logarithm.
+    real inverse_square = native_exp2(native_log2((float)m) * (-2.0f / 3));
+    real root = m * inverse_square;
+    real slope = inverse_square * THIRD_HI;
+    root = mad(mad(root * root, -root, m), slope, root);
+#if PRECISION == 53
+    root = mad(mad(root * root, -root, m), slope, root);
+    root = mad(mad(root * root, -root, m), slope, root);
+#endif
+    return is_ordinary(x) ? copysign(root * POW2(third), x) : PICK(settle_denormal(x), x);
+}
+
+LANEWISE real hypot(real x, real y) {
+    word larger = max(AS_WORD(fabs(x)), AS_WORD(fabs(y)));
+    int exponent = clamp((int)(larger >> FRACTION_BITS) - BIAS, 1 - BIAS, BIAS - 1);
+    real a = shifted(x, -exponent), b = shifted(y, -exponent);
+    real result = shifted(sqrt(mad(a, a, b * b)), exponent);
+    return is_infinite(x) | is_infinite(y) ? (real)INFINITY : result;
+}

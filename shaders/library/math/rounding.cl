@@ -1,0 +1,53 @@
+// Whole and fractional parts, and choosing between two numbers.
+
+LANEWISE real floor(real x) { return __device_floor(PICK(x, settle_denormal(x))); }
+LANEWISE real ceil(real x) { return __device_ceil(PICK(x, settle_denormal(x))); }
+
+LANEWISE real round(real x) {
+    real whole = trunc(x);
+    return fabs(x - whole) >= 0.5f ? whole + copysign((real)1, x) : whole;
+}
+
+real fract(real x, real *whole) {
+    real below = floor(x);
+    real almost_one = AS_REAL(AS_WORD(1) - 1);
+    real part = x - below;
+    part = part > almost_one ? almost_one : part;
+    part = is_infinite(x) ? copysign((real)0, x) : part;
+    *whole = below;
+    return below == 0 ? x : part;
+}
+
+real modf(real x, real *whole) {
+    real integral = trunc(x);
+    *whole = integral;
+    return along_diagonal(x, copysign(is_infinite(x) ? (real)0 : x - integral, x));
+}
+
+LANEWISE real fmin(real x, BROADCAST real y) {
+    if (LOSES_DENORMALS) return is_less(y, x) | is_nan(x) ? y : x;
+    return min(x, y);
+}
+
+LANEWISE real fmax(real x, BROADCAST real y) {
+    if (LOSES_DENORMALS) return is_less(x, y) | is_nan(x) ? y : x;
+    return max(x, y);
+}
+
+LANEWISE real minmag(real x, real y) {
+    real result = is_less(fabs(y), fabs(x)) ? y : fmin(x, y);
+    return is_less(fabs(x), fabs(y)) ? x : result;
+}
+
+LANEWISE real maxmag(real x, real y) {
+    real result = is_less(fabs(x), fabs(y)) ? y : fmax(x, y);
+    return is_less(fabs(y), fabs(x)) ? x : result;
+}
+
+LANEWISE real fdim(real x, real y) {
+    if (is_endangered(x) & is_endangered(y)) {
+        real difference = ldexp(x, 200) - ldexp(y, 200);
+        return difference > 0 ? ldexp(difference, -200) : (real)0;
+    }
+    return x <= y ? (real)0 : x - y;
+}
