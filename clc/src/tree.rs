@@ -117,7 +117,12 @@ pub(crate) enum ExprKind {
     Assign(ExprId, ExprId),
     /// Evaluates `operand`, reads `target`, and stores `value`, which refers to those two as
     /// [`Self::Operand`] and [`Self::Old`].
-    Update { target: ExprId, operand: ExprId, value: ExprId, postfix: bool },
+    Update {
+        target: ExprId,
+        operand: ExprId,
+        value: ExprId,
+        postfix: bool,
+    },
     Operand,
     Old,
     Call(FuncId, Run),
@@ -241,8 +246,9 @@ impl Unit {
 
     /// The outermost object that an lvalue is part of.
     pub fn whole(&self, mut lvalue: ExprId) -> ExprId {
-        while let ExprKind::Index(base, _) | ExprKind::Member(base, _) | ExprKind::Swizzle(base, _) =
-            self.exprs[lvalue].kind
+        while let ExprKind::Index(base, _)
+        | ExprKind::Member(base, _)
+        | ExprKind::Swizzle(base, _) = self.exprs[lvalue].kind
         {
             lvalue = base;
         }

@@ -60,6 +60,17 @@ impl Executable {
         guard::build(|| Built::collect(|log| Self::checked(&object.module, target, log)))
     }
 
+    /// Builds kernels of the runtime's own. They are OpenCL C 1.2, with no extension.
+    pub fn of_runtime(source: &str, target: &Target) -> Built<Self> {
+        guard::build(|| {
+            let config = vkcl_clc::Config::default();
+            let (output, log) =
+                vkcl_clc::compile(&config, "<runtime>", source.as_bytes(), vkcl_shaders::overloads);
+            Built { output, log }
+                .and_then(|module| Built::collect(|log| Self::checked(&module, target, log)))
+        })
+    }
+
     fn checked(module: &Module, target: &Target, log: &mut Report) -> Option<Self> {
         check::program(module, target, log);
         if log.has_errors() {
@@ -74,7 +85,8 @@ impl Executable {
                 ))
             })
             .unzip();
-        let module = module.clone();
+        let mut module = module.clone();
+        vkcl_shaders::link(&mut module);
         let data = DataLayout::new(&module);
         let optimizer = Optimizer::new(module, |feature| target.has(feature));
         check::calls(&optimizer, &functions, log);

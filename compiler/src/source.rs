@@ -26,7 +26,7 @@ impl<'a> Source<'a> {
 pub fn compile(source: &Source, options: &Options, language: &Language) -> Built<Object> {
     front_end(source, options, language, |config| {
         let (module, log) =
-            (None, Built::<()>::failure("no front end").log);
+            vkcl_clc::compile(config, source.name, source.text, vkcl_shaders::overloads);
         let kind = ObjectKind::compiled_at(options.stage);
         Built { output: module.map(|module| Object::new(kind, module)), log }
     })
@@ -51,6 +51,7 @@ fn front_end<T>(
     guard::build(|| match options.config(language) {
         Ok(config) => run(&Config {
             headers: source.headers.into(),
+            separate: options.stage != Stage::Build,
             ..config
         }),
         Err(text) => Built::failure(text),

@@ -54,7 +54,9 @@ pub(crate) fn convert(from: Prim, to: Prim, bits: u64) -> u64 {
         (false, _) if to == Prim::Bool => (bits != 0).into(),
         (true, _) if to == Prim::Bool => (!widen(from.ir(), bits).is_zero()).into(),
         (false, false) => from.integer(bits) as u128,
-        (false, true) => with_float!(to.ir(), F => F::from_i128(from.integer(bits)).value.to_bits()),
+        (false, true) => {
+            with_float!(to.ir(), F => F::from_i128(from.integer(bits)).value.to_bits())
+        }
         (true, false) if to.is_signed() => widen(from.ir(), bits).to_i128(width).value as u128,
         (true, false) => widen(from.ir(), bits).to_u128(width).value,
         (true, true) => with_float!(to.ir(), F => {

@@ -127,7 +127,10 @@ impl Body<'_, '_> {
                 let stride = self.unit.types.size(expr.ty.ty);
                 let index = self.value(index);
                 let known = self.b.func.as_const(index).unwrap_or(1).wrapping_mul(stride);
-                Place { pointer: self.offset(pointer, index, stride), access: access.at_offset(known) }
+                Place {
+                    pointer: self.offset(pointer, index, stride),
+                    access: access.at_offset(known),
+                }
             }
             ExprKind::Member(base, offset) => {
                 let base = self.find(base, reading);

@@ -54,16 +54,22 @@ impl Parser<'_> {
             "weak" => Attribute::Weak,
             "aligned" if bare => Attribute::Aligned(MAX_NATURAL_ALIGNMENT),
             "aligned" => Attribute::Aligned(self.parenthesized(Self::alignment)?),
-            "reqd_work_group_size" => Attribute::RequiredSize(self.parenthesized(Self::three_sizes)?),
+            "reqd_work_group_size" => {
+                Attribute::RequiredSize(self.parenthesized(Self::three_sizes)?)
+            }
             "work_group_size_hint" => Attribute::SizeHint(self.parenthesized(Self::three_sizes)?),
             "vec_type_hint" => Attribute::VectorHint(self.parenthesized(Self::vector_hint)?),
             "opencl_unroll_hint" if bare => Attribute::Unroll(Unroll::Full),
-            "opencl_unroll_hint" => Attribute::Unroll(unroll_by(self.parenthesized(Self::positive)?)),
+            "opencl_unroll_hint" => {
+                Attribute::Unroll(unroll_by(self.parenthesized(Self::positive)?))
+            }
             "ext_vector_type" => Attribute::VectorLanes(self.parenthesized(Self::positive)?),
             "vector_size" => Attribute::VectorBytes(self.parenthesized(Self::positive)?),
             "ir" if library => {
                 let (loc, name) = (self.token.loc, self.text_argument()?);
-                let op = name.parse().map_err(|_| self.error(loc, format!("unknown operation '{name}'")));
+                let op = name
+                    .parse()
+                    .map_err(|_| self.error(loc, format!("unknown operation '{name}'")));
                 Attribute::Ir(op?)
             }
             "lanewise" if library && bare => Attribute::Lanewise(None),
@@ -92,7 +98,8 @@ impl Parser<'_> {
     pub(super) fn alignment(&mut self) -> Parsed<u32> {
         let (loc, bytes) = (self.token.loc, self.positive()?);
         if !bytes.is_power_of_two() || bytes > MAX_ALIGNMENT {
-            self.sema.error(loc, format!("an alignment must be a power of two up to {MAX_ALIGNMENT}"));
+            self.sema
+                .error(loc, format!("an alignment must be a power of two up to {MAX_ALIGNMENT}"));
             return Ok(1);
         }
         Ok(bytes)
@@ -126,7 +133,11 @@ impl Parser<'_> {
         let Some(lanes) = lanes else { return ty };
         let vector = lanes.try_into().ok().and_then(|lanes| Ty::vector(prim, lanes));
         let vector = vector.filter(|_| ty.ty != Ty::BOOL).unwrap_or_else(|| {
-            self.sema.mismatch(self.token.loc, &format!("there is no vector of {lanes} {{}}"), &[ty.ty]);
+            self.sema.mismatch(
+                self.token.loc,
+                &format!("there is no vector of {lanes} {{}}"),
+                &[ty.ty],
+            );
             Ty::ERROR
         });
         Qual { ty: vector, ..ty }

@@ -34,13 +34,22 @@ impl Parser<'_> {
     /// One declarator and its initialiser or body. Says whether it had a body.
     fn init_declarator(&mut self, specifiers: &Specifiers) -> Parsed<bool> {
         let declarator = self.declarator(specifiers)?;
-        let (loc, Specifiers { storage, inline, kernel, .. }) = (declarator.loc, *specifiers);
+        let (loc, &Specifiers { storage, inline, kernel, .. }) = (declarator.loc, specifiers);
         let name = declarator.name.ok_or_else(|| self.expected("a name"))?;
-        let declaration =
-            Declaration { name, loc, ty: declarator.ty, storage, inline, kernel, attributes: declarator.attributes };
+        let declaration = Declaration {
+            name,
+            loc,
+            ty: declarator.ty,
+            storage,
+            inline,
+            kernel,
+            attributes: declarator.attributes,
+        };
         match (declarator.params, storage == Some(Storage::Typedef)) {
             (None, true) => self.sema.declare_typedef(&declaration),
-            (None, false) if kernel || inline => return Err(self.error(loc, "only a function can be 'kernel' or 'inline'")),
+            (None, false) if kernel || inline => {
+                return Err(self.error(loc, "only a function can be 'kernel' or 'inline'"));
+            }
             (None, false) => self.variable(&declaration)?,
             (Some(_), true) => self.sema.error(loc, "a typedef cannot name a function type"),
             (Some(_), false) if declarator.variadic && self.sema.text(name) == "printf" => {}
@@ -82,7 +91,10 @@ impl Parser<'_> {
         let message = if self.eat(Punct::Comma) { self.string()? } else { Vec::new() };
         self.expect(Punct::RParen)?;
         if truth == Some(0) {
-            self.sema.error(loc, format!("static assertion failed: {}", String::from_utf8_lossy(&message)));
+            self.sema.error(
+                loc,
+                format!("static assertion failed: {}", String::from_utf8_lossy(&message)),
+            );
         }
         self.expect(Punct::Semi).map(|()| true)
     }

@@ -54,10 +54,16 @@ impl Parser<'_> {
             }
             match derivation {
                 Derivation::Pointer(own) => {
-                    self.check_derivable(declarator.ty.ty, "a pointer to {} is not allowed", declarator.loc);
+                    self.check_derivable(
+                        declarator.ty.ty,
+                        "a pointer to {} is not allowed",
+                        declarator.loc,
+                    );
                     declarator.ty = Qual { ty: self.sema.pointer_to(declarator.ty), ..own };
                 }
-                Derivation::Array(len) => declarator.ty.ty = self.array_of(declarator.ty.ty, len, declarator.loc),
+                Derivation::Array(len) => {
+                    declarator.ty.ty = self.array_of(declarator.ty.ty, len, declarator.loc)
+                }
                 Derivation::Function(params) => declarator.params = Some(params),
             }
         }
@@ -73,7 +79,11 @@ impl Parser<'_> {
     pub(super) fn array_of(&mut self, element: Ty, len: Option<u64>, loc: Loc) -> Ty {
         self.check_derivable(element, "an array of {} is not allowed", loc);
         if element == Ty::ERROR || !self.sema.unit.types.is_complete(element) {
-            self.sema.mismatch(loc, "an array cannot have elements of incomplete type {}", &[element]);
+            self.sema.mismatch(
+                loc,
+                "an array cannot have elements of incomplete type {}",
+                &[element],
+            );
             return Ty::ERROR;
         }
         self.sema.unit.types.array(element, len).unwrap_or_else(|| {
@@ -95,7 +105,10 @@ impl Parser<'_> {
             steps.push(Derivation::Pointer(own));
         }
         let mut inner = Vec::new();
-        if self.token.is(Punct::LParen) && !self.peek().is(Punct::RParen) && !self.starts_type(self.peek()) {
+        if self.token.is(Punct::LParen)
+            && !self.peek().is(Punct::RParen)
+            && !self.starts_type(self.peek())
+        {
             inner = self.nested(|this| this.parenthesized(|this| this.derivations(declarator)))?;
         } else {
             declarator.loc = self.token.loc;
@@ -127,7 +140,8 @@ impl Parser<'_> {
         }
         let (loc, len) = (self.token.loc, self.assignment()?);
         self.expect(Punct::RBracket)?;
-        let complaint = "the length must be an integer constant: OpenCL C has no variable length arrays";
+        let complaint =
+            "the length must be an integer constant: OpenCL C has no variable length arrays";
         let len = self.sema.integer_constant(len, complaint).unwrap_or(1);
         Ok(Some(len.try_into().unwrap_or_else(|_| {
             self.sema.error(loc, "an array cannot have a negative length");
@@ -156,7 +170,8 @@ impl Parser<'_> {
 
     fn param(&mut self) -> Parsed<Param> {
         let specifiers = self.specifiers()?;
-        let Declarator { name, loc, mut ty, params, attributes, bracketed, .. } = self.declarator(&specifiers)?;
+        let Declarator { name, loc, mut ty, params, attributes, bracketed, .. } =
+            self.declarator(&specifiers)?;
         if params.is_some() {
             self.sema.error(loc, "pointers to functions are not allowed");
         }
@@ -175,7 +190,8 @@ impl Parser<'_> {
     pub(super) fn type_name(&mut self) -> Parsed<Qual> {
         let specifiers = self.specifiers()?;
         let declarator = self.declarator(&specifiers)?;
-        if declarator.name.is_some() || declarator.params.is_some() || specifiers.storage.is_some() {
+        if declarator.name.is_some() || declarator.params.is_some() || specifiers.storage.is_some()
+        {
             return Err(self.error(declarator.loc, "expected a type with no name"));
         }
         Ok(declarator.ty)

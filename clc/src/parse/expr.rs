@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::{Parsed, Parser};
-use crate::lex::{Keyword, Punct, TokenKind, literal};
+use crate::lex::{Keyword, Punct, Token, TokenKind, literal};
 use crate::source::Loc;
 use crate::tree::{ExprId, ExprKind};
 use crate::types::{Qual, Ty};
@@ -114,9 +114,11 @@ impl Parser<'_> {
 
     fn unary(&mut self) -> Parsed<ExprId> {
         use Punct::*;
-        let loc = self.token.loc;
-        match self.token.kind {
-            TokenKind::Punct(op @ (Plus | Minus | Tilde | Bang | Star | Amp | PlusPlus | MinusMinus)) => {
+        let Token { kind, loc, .. } = self.token;
+        match kind {
+            TokenKind::Punct(
+                op @ (Plus | Minus | Tilde | Bang | Star | Amp | PlusPlus | MinusMinus),
+            ) => {
                 self.next();
                 let operand = self.operand()?;
                 Ok(match op {
@@ -130,7 +132,9 @@ impl Parser<'_> {
                 let ty = self.parenthesized(Self::type_name)?;
                 self.after_type(ty, loc)
             }
-            TokenKind::Keyword(what @ (Keyword::Sizeof | Keyword::Alignof | Keyword::VecStep)) => self.measure(what),
+            TokenKind::Keyword(what @ (Keyword::Sizeof | Keyword::Alignof | Keyword::VecStep)) => {
+                self.measure(what)
+            }
             TokenKind::Keyword(Keyword::Extension) => {
                 self.next();
                 self.operand()
@@ -184,13 +188,19 @@ impl Parser<'_> {
         let types = &self.sema.unit.types;
         let sized = ty.ty != Ty::ERROR && (types.is_complete(ty.ty) || ty.ty == Ty::VOID);
         let measure = match what {
-            Keyword::VecStep => ty.ty.number().map(|(_, lanes)| (Ty::INT, lanes.next_power_of_two().into())),
+            Keyword::VecStep => {
+                ty.ty.number().map(|(_, lanes)| (Ty::INT, lanes.next_power_of_two().into()))
+            }
             Keyword::Sizeof => sized.then(|| (Ty::ULONG, types.size(ty.ty))),
             _ => sized.then(|| (Ty::ULONG, types.align(ty).into())),
         };
         Ok(match measure {
             Some((result, number)) => self.sema.constant(result, number, loc),
-            None => self.sema.mismatch(loc, &format!("cannot apply '{}' to {{}}", what.as_str()), &[ty.ty]),
+            None => self.sema.mismatch(
+                loc,
+                &format!("cannot apply '{}' to {{}}", what.as_str()),
+                &[ty.ty],
+            ),
         })
     }
 
@@ -246,10 +256,12 @@ impl Parser<'_> {
                 self.sema.identifier(token.symbol, loc, called)
             }
             TokenKind::Number => self.sema.number(token.symbol, loc),
-            TokenKind::Char => match literal::character(self.sema.context.symbols.bytes(token.symbol)) {
-                Ok(code) => self.sema.constant(Ty::INT, code as u64, loc),
-                Err(complaint) => self.sema.fail(loc, complaint),
-            },
+            TokenKind::Char => {
+                match literal::character(self.sema.context.symbols.bytes(token.symbol)) {
+                    Ok(code) => self.sema.constant(Ty::INT, code as u64, loc),
+                    Err(complaint) => self.sema.fail(loc, complaint),
+                }
+            }
             TokenKind::String => return self.string().map(|bytes| self.sema.string(bytes, loc)),
             TokenKind::Keyword(truth @ (Keyword::True | Keyword::False)) => {
                 self.sema.constant(Ty::BOOL, (truth == Keyword::True).into(), loc)
@@ -294,17 +306,24 @@ impl Parser<'_> {
         let ty = self.sema.ty(control);
         let (mut chosen, mut default) = (None, None);
         while self.eat(Punct::Comma) {
-            let case = if self.eat_keyword(Keyword::Default) { None } else { Some(self.type_name()?) };
+            let case =
+                if self.eat_keyword(Keyword::Default) { None } else { Some(self.type_name()?) };
             self.expect(Punct::Colon)?;
             let value = Some(self.assignment()?);
             match case {
                 None => default = value,
-                Some(case) if case.quals.is_empty() && self.sema.unit.types.compatible(case.ty, ty) => chosen = value,
+                Some(case)
+                    if case.quals.is_empty() && self.sema.unit.types.compatible(case.ty, ty) =>
+                {
+                    chosen = value
+                }
                 Some(_) => {}
             }
         }
         let loc = self.sema.loc(control);
-        Ok(chosen.or(default).unwrap_or_else(|| self.sema.mismatch(loc, "no association suits {}", &[ty])))
+        Ok(chosen
+            .or(default)
+            .unwrap_or_else(|| self.sema.mismatch(loc, "no association suits {}", &[ty])))
     }
 
     fn special_form(&mut self) -> Parsed<ExprId> {
@@ -326,7 +345,11 @@ impl Parser<'_> {
                 return this.offset_of(ty, loc);
             }
             let other = this.type_name()?.ty;
-            Ok(this.sema.constant(Ty::INT, this.sema.unit.types.compatible(ty.ty, other).into(), loc))
+            Ok(this.sema.constant(
+                Ty::INT,
+                this.sema.unit.types.compatible(ty.ty, other).into(),
+                loc,
+            ))
         })
     }
 

@@ -82,7 +82,8 @@ impl Parser<'_> {
             elements.push((part.offset, self.sema.implicit(value, ty)));
             return 1;
         };
-        let room = self.sema.unit.types.elements(part.ty).and_then(|array| array.1).unwrap_or(length);
+        let room =
+            self.sema.unit.types.elements(part.ty).and_then(|array| array.1).unwrap_or(length);
         if length - 1 > room {
             self.sema.warning(loc, "the string is too long for the array");
         }
@@ -147,7 +148,8 @@ impl Parser<'_> {
 
     fn excess(&mut self, ty: Ty, loc: crate::source::Loc) {
         if ty != Ty::ERROR {
-            self.sema.warning(loc, format!("excess element for '{}'", self.sema.unit.types.spell(ty)));
+            self.sema
+                .warning(loc, format!("excess element for '{}'", self.sema.unit.types.spell(ty)));
         }
     }
 
@@ -265,7 +267,8 @@ impl Parser<'_> {
         let types = &self.sema.unit.types;
         let cursor = Cursor { whole, index: index as u64 };
         let within = types.elements(whole.ty).is_some_and(|(element, _)| {
-            (0..=crate::types::MAX_OBJECT_SIZE.into()).contains(&(index * i128::from(types.size(element).max(1))))
+            (0..=crate::types::MAX_OBJECT_SIZE.into())
+                .contains(&(index * i128::from(types.size(element).max(1))))
         });
         let Some(part) = within.then(|| cursor.part(types)).flatten() else {
             self.sema.mismatch(loc, &format!("{{}} has no element {index}"), &[whole.ty]);

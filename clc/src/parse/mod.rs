@@ -150,7 +150,10 @@ impl Parser<'_> {
             TokenKind::Eof => "the end of the file".to_owned(),
             TokenKind::Pragma => "a pragma".to_owned(),
             TokenKind::PragmaEnd => "the end of the pragma".to_owned(),
-            _ => format!("'{}'", String::from_utf8_lossy(self.token.spelling(&self.sema.context.symbols))),
+            _ => format!(
+                "'{}'",
+                String::from_utf8_lossy(self.token.spelling(&self.sema.context.symbols))
+            ),
         };
         self.error(self.token.loc, format!("expected {what} before {found}"))
     }
@@ -212,7 +215,8 @@ impl Parser<'_> {
                 Punct::RParen => parens = parens.saturating_sub(1),
                 _ => {}
             }
-            let ends = punct == Punct::RBrace && parens == 0 || punct == Punct::Semi && !(is_for && parens > 0);
+            let ends = punct == Punct::RBrace && parens == 0
+                || punct == Punct::Semi && !(is_for && parens > 0);
             if ends && braces == 0 && self.at > fault {
                 break;
             }

@@ -77,8 +77,26 @@ impl Parser<'_> {
             TokenKind::Ident => matches!(self.sema.lookup(token.symbol), Binding::Typedef(_)),
             TokenKind::Keyword(keyword) => !matches!(
                 keyword,
-                If | Else | Switch | Case | Default | While | Do | For | Goto | Continue | Break | Return
-                    | True | False | Sizeof | Alignof | VecStep | Extension | Asm | Selection | FuncName
+                If | Else
+                    | Switch
+                    | Case
+                    | Default
+                    | While
+                    | Do
+                    | For
+                    | Goto
+                    | Continue
+                    | Break
+                    | Return
+                    | True
+                    | False
+                    | Sizeof
+                    | Alignof
+                    | VecStep
+                    | Extension
+                    | Asm
+                    | Selection
+                    | FuncName
             ),
             _ => false,
         }
@@ -150,12 +168,16 @@ impl Parser<'_> {
     fn specifier(&mut self, specifiers: &mut Specifiers, words: &mut Words) -> Parsed<bool> {
         let keyword = match self.token.kind {
             TokenKind::Keyword(keyword) => keyword,
-            TokenKind::Ident if !words.has_type() => return Ok(self.typedef_name(specifiers, words)),
+            TokenKind::Ident if !words.has_type() => {
+                return Ok(self.typedef_name(specifiers, words));
+            }
             _ => return Ok(false),
         };
         match keyword {
             Keyword::Attribute => self.attributes(&mut specifiers.attributes)?,
-            Keyword::Struct | Keyword::Union => words.set_base(self.nested(|this| this.record(specifiers))?),
+            Keyword::Struct | Keyword::Union => {
+                words.set_base(self.nested(|this| this.record(specifiers))?)
+            }
             Keyword::Enum => words.set_base(self.nested(|this| this.enumeration(specifiers))?),
             Keyword::Typeof => words.set_base(self.nested(Self::type_of)?),
             Keyword::Alignas => {
@@ -170,14 +192,24 @@ impl Parser<'_> {
     }
 
     /// Notes a specifier that is one keyword, and says whether it is one.
-    fn word_specifier(&mut self, keyword: Keyword, specifiers: &mut Specifiers, words: &mut Words) -> bool {
-        let mut store = |storage| words.invalid |= specifiers.storage.replace(storage).is_some_and(|old| old != storage);
+    fn word_specifier(
+        &mut self,
+        keyword: Keyword,
+        specifiers: &mut Specifiers,
+        words: &mut Words,
+    ) -> bool {
+        let mut store = |storage| {
+            words.invalid |= specifiers.storage.replace(storage).is_some_and(|old| old != storage)
+        };
         match keyword {
             Keyword::Typedef => store(Storage::Typedef),
             Keyword::Extern => store(Storage::Extern),
             Keyword::Static => store(Storage::Static),
             Keyword::Auto | Keyword::Register | Keyword::Atomic => {
-                self.sema.error(self.token.loc, format!("OpenCL C does not support '{}'", keyword.as_str()));
+                self.sema.error(
+                    self.token.loc,
+                    format!("OpenCL C does not support '{}'", keyword.as_str()),
+                );
             }
             Keyword::Inline => specifiers.inline = true,
             Keyword::Kernel => specifiers.kernel = true,
@@ -190,7 +222,8 @@ impl Parser<'_> {
             Keyword::Long => words.longs += 1,
             Keyword::ReadOnly | Keyword::WriteOnly | Keyword::ReadWrite => {
                 let access = keyword.as_str().parse().ok();
-                words.invalid |= std::mem::replace(&mut words.access, access).is_some_and(|old| Some(old) != access);
+                words.invalid |= std::mem::replace(&mut words.access, access)
+                    .is_some_and(|old| Some(old) != access);
             }
             _ => return basic_type(keyword).map(|ty| words.set_base(ty)).is_some(),
         }
@@ -202,8 +235,13 @@ impl Parser<'_> {
         let (name, after) = (self.token, self.peek());
         match self.sema.lookup(name.symbol) {
             Binding::Typedef(ty) => words.set_base(ty),
-            _ if after.is_word() && after.kind != TokenKind::Keyword(Keyword::Attribute) || after.is(Punct::Star) => {
-                self.sema.error(name.loc, format!("unknown type name '{}'", self.sema.text(name.symbol)));
+            _ if after.is_word() && after.kind != TokenKind::Keyword(Keyword::Attribute)
+                || after.is(Punct::Star) =>
+            {
+                self.sema.error(
+                    name.loc,
+                    format!("unknown type name '{}'", self.sema.text(name.symbol)),
+                );
                 words.set_base(Ty::ERROR);
             }
             _ => return false,
@@ -220,7 +258,8 @@ impl Parser<'_> {
         };
         let allowed = config.version >= 200 && config.supports("__opencl_c_read_write_images");
         if access == ImageAccess::ReadWrite && !allowed && !self.sema.dialect.library {
-            self.sema.error(loc, "'read_write' requires OpenCL C 2.0 and __opencl_c_read_write_images");
+            self.sema
+                .error(loc, "'read_write' requires OpenCL C 2.0 and __opencl_c_read_write_images");
         }
         self.sema.unit.types.intern(Kind::Image(Image { access, ..image }))
     }

@@ -71,19 +71,24 @@ impl Parser<'_> {
 
     pub(super) fn function_body(&mut self, id: FuncId, params: &[Param], loc: Loc) -> Parsed<()> {
         self.flow = Flow::default();
-        let (params, result) = self.scoped(|this| (this.sema.begin_function(id, params, loc), this.block_items()));
+        let (params, result) =
+            self.scoped(|this| (this.sema.begin_function(id, params, loc), this.block_items()));
         self.sema.function = None;
         self.sema.unit.functions[id].body = Body::Source(params, self.commit(0));
         result?;
         for (name, at) in std::mem::take(&mut self.flow.gotos) {
             let complaint = match &self.flow.labels[&name] {
                 NamedLabel { defined: None, .. } => "use of undeclared label",
-                NamedLabel { reach, .. } if !reach.contains(&at) => "cannot enter a statement expression at",
+                NamedLabel { reach, .. } if !reach.contains(&at) => {
+                    "cannot enter a statement expression at"
+                }
                 _ => continue,
             };
             self.sema.error(self.tokens[at].loc, format!("{complaint} '{}'", self.sema.text(name)));
         }
-        if !self.flow.returns && ![Ty::VOID, Ty::ERROR].contains(&self.sema.unit.functions[id].result) {
+        if !self.flow.returns
+            && ![Ty::VOID, Ty::ERROR].contains(&self.sema.unit.functions[id].result)
+        {
             self.sema.warning(self.tokens[self.at - 1].loc, "the function does not return a value");
         }
         Ok(())
@@ -106,7 +111,8 @@ impl Parser<'_> {
         if self.sema.function.is_none() {
             return Err(self.error(loc, "a statement expression must be inside a function"));
         }
-        let (start, defined, switch) = (self.flow.stmts.len(), self.flow.defined.len(), self.flow.switch.take());
+        let (start, defined, switch) =
+            (self.flow.stmts.len(), self.flow.defined.len(), self.flow.switch.take());
         let result = self.scoped(Self::block_items);
         self.flow.switch = switch;
         result?;
@@ -114,7 +120,9 @@ impl Parser<'_> {
             self.flow.labels.entry(name).and_modify(|label| label.reach = first_token..self.at);
         }
         let value = match self.flow.stmts[start..].last() {
-            Some(&Stmt { kind: StmtKind::Eval(value), .. }) if !self.sema.unit.exprs[value].is_lvalue() => {
+            Some(&Stmt { kind: StmtKind::Eval(value), .. })
+                if !self.sema.unit.exprs[value].is_lvalue() =>
+            {
                 self.flow.stmts.pop();
                 value
             }
@@ -133,12 +141,14 @@ impl Parser<'_> {
     fn statement(&mut self) -> Parsed<()> {
         let (start, mut unroll) = (self.at, Unroll::Auto);
         loop {
-            match self.token.kind {
+            let kind = self.token.kind;
+            match kind {
                 TokenKind::Pragma => unroll = self.pragmas()?,
                 TokenKind::Ident if self.peek().is(Punct::Colon) => self.named_label(),
                 TokenKind::Keyword(Keyword::Case | Keyword::Default) => self.case_label()?,
                 TokenKind::Keyword(Keyword::Extension) => drop(self.next()),
-                TokenKind::Keyword(Keyword::Attribute) if self.statement_attributes(&mut unroll)? => {}
+                TokenKind::Keyword(Keyword::Attribute)
+                    if self.statement_attributes(&mut unroll)? => {}
                 TokenKind::Punct(Punct::RBrace) if self.at > start => return Ok(()),
                 _ => return self.bare_statement(unroll),
             }
@@ -181,7 +191,9 @@ impl Parser<'_> {
             TokenKind::Keyword(While | For) => self.scoped(|this| this.top_tested_loop(unroll)),
             TokenKind::Keyword(Do) => self.do_loop(unroll),
             TokenKind::Keyword(keyword @ (Goto | Break | Continue | Return)) => self.jump(keyword),
-            TokenKind::Keyword(Asm) => Err(self.error(self.token.loc, "inline assembly is not supported")),
+            TokenKind::Keyword(Asm) => {
+                Err(self.error(self.token.loc, "inline assembly is not supported"))
+            }
             _ => self.simple_statement(),
         }
     }
@@ -285,17 +297,25 @@ impl Parser<'_> {
         let loc = self.next().loc;
         let mut value = self.parenthesized(Self::value).map(|value| self.sema.promote(value))?;
         if !self.sema.ty(value).is_integer() {
-            value = self.sema.mismatch(loc, "a switch needs an integer, not {}", &[self.sema.ty(value)]);
+            value = self.sema.mismatch(
+                loc,
+                "a switch needs an integer, not {}",
+                &[self.sema.ty(value)],
+            );
         }
         let end = self.new_label();
         let id = self.sema.unit.switches.push(Switch { cases: Vec::new(), default: end });
         self.emit(StmtKind::Switch(value, id), loc);
-        let open = OpenSwitch { ty: self.sema.ty(value), cases: IndexMap::default(), default: None };
+        let open =
+            OpenSwitch { ty: self.sema.ty(value), cases: IndexMap::default(), default: None };
         let (outer, outer_end) = (self.flow.switch.replace(open), self.flow.break_to.replace(end));
         let result = self.substatement();
         self.flow.break_to = outer_end;
-        if let Some(OpenSwitch { cases, default, .. }) = std::mem::replace(&mut self.flow.switch, outer) {
-            self.sema.unit.switches[id] = Switch { cases: cases.into_iter().collect(), default: default.unwrap_or(end) };
+        if let Some(OpenSwitch { cases, default, .. }) =
+            std::mem::replace(&mut self.flow.switch, outer)
+        {
+            self.sema.unit.switches[id] =
+                Switch { cases: cases.into_iter().collect(), default: default.unwrap_or(end) };
         }
         self.place(end);
         result
@@ -305,7 +325,8 @@ impl Parser<'_> {
     fn case_label(&mut self) -> Parsed<()> {
         let (is_default, loc) = (self.is_keyword(Keyword::Default), self.next().loc);
         let first = if is_default { None } else { self.integer_constant()? };
-        let last = if !is_default && self.eat(Punct::Ellipsis) { self.integer_constant()? } else { first };
+        let last =
+            if !is_default && self.eat(Punct::Ellipsis) { self.integer_constant()? } else { first };
         self.expect(Punct::Colon)?;
         let label = match self.flow.stmts.last() {
             Some(&Stmt { kind: StmtKind::Label(label, _), loc: Loc::NONE, .. }) => label,
@@ -322,7 +343,8 @@ impl Parser<'_> {
         let mut add = |value: i128| switch.cases.insert(value as u64 & mask, label).is_some();
         match first.zip(last).filter(|_| mask != 0) {
             Some((first, last)) if last - first >= MAX_CASE_RANGE => {
-                self.sema.error(loc, format!("the range exceeds the limit of {MAX_CASE_RANGE} values"));
+                self.sema
+                    .error(loc, format!("the range exceeds the limit of {MAX_CASE_RANGE} values"));
             }
             Some((first, last)) => {
                 if let Some(value) = (first..=last).find(|&value| add(value)) {
@@ -338,7 +360,11 @@ impl Parser<'_> {
     }
 
     fn label_named(&mut self, name: Symbol) -> &mut NamedLabel {
-        let new = || NamedLabel { label: self.sema.unit.labels.push(0), defined: None, reach: 0..usize::MAX };
+        let new = || NamedLabel {
+            label: self.sema.unit.labels.push(0),
+            defined: None,
+            reach: 0..usize::MAX,
+        };
         self.flow.labels.entry(name).or_insert_with(new)
     }
 
@@ -379,10 +405,18 @@ impl Parser<'_> {
         let value = if self.token.is(Punct::Semi) { None } else { Some(self.value()?) };
         let value = match (value, result) {
             (None, Ty::VOID) => None,
-            (None, _) => Some(self.sema.mismatch(loc, "the function must return a value of type {}", &[result])),
+            (None, _) => Some(self.sema.mismatch(
+                loc,
+                "the function must return a value of type {}",
+                &[result],
+            )),
             (Some(value), Ty::VOID) => {
                 if self.sema.ty(value) != Ty::VOID {
-                    self.sema.mismatch(loc, "a void function cannot return {}", &[self.sema.ty(value)]);
+                    self.sema.mismatch(
+                        loc,
+                        "a void function cannot return {}",
+                        &[self.sema.ty(value)],
+                    );
                 }
                 self.emit(StmtKind::Eval(value), loc);
                 None

@@ -33,7 +33,8 @@ impl Parser<'_> {
 
     fn wrong_tag(&mut self, tag: Option<Symbol>, loc: Loc) {
         let name = self.sema.text(tag.unwrap_or_default());
-        let what = if self.token.is(Punct::LBrace) { "redefinition of" } else { "wrong kind of tag for" };
+        let what =
+            if self.token.is(Punct::LBrace) { "redefinition of" } else { "wrong kind of tag for" };
         self.sema.error(loc, format!("{what} '{name}'"));
     }
 
@@ -61,11 +62,15 @@ impl Parser<'_> {
         if types.record(id).complete {
             return Err(self.error(loc, "a type cannot be defined inside itself"));
         }
-        for (index, name) in types.define_record(id, &members, Attribute::alignment(&attributes), pack) {
+        for (index, name) in
+            types.define_record(id, &members, Attribute::alignment(&attributes), pack)
+        {
             self.sema.error(locs[index], format!("duplicate member '{}'", self.sema.text(name)));
         }
         if self.sema.unit.types.size(ty) > MAX_OBJECT_SIZE {
-            return Err(self.error(loc, format!("the type exceeds the limit of {MAX_OBJECT_SIZE} bytes")));
+            return Err(
+                self.error(loc, format!("the type exceeds the limit of {MAX_OBJECT_SIZE} bytes"))
+            );
         }
         specifiers.anonymous = tag.is_none();
         Ok(ty)
@@ -105,7 +110,8 @@ impl Parser<'_> {
             self.sema.error(loc, "a member cannot have a storage class");
         }
         let mut add = |name, ty, attributes: &[Attribute], loc| {
-            let (packed, aligned) = (attributes.contains(&Attribute::Packed), Attribute::alignment(attributes));
+            let (packed, aligned) =
+                (attributes.contains(&Attribute::Packed), Attribute::alignment(attributes));
             members.push((Member { name, ty, packed, aligned }, loc));
         };
         if self.token.is(Punct::Semi) && specifiers.anonymous {
@@ -130,7 +136,9 @@ impl Parser<'_> {
         let (types, ty) = (&self.sema.unit.types, member.ty.ty);
         let complaint = match types.kind(types.innermost(ty)) {
             Kind::Image(_) | Kind::Sampler | Kind::Event => "a member cannot have type {}",
-            _ if member.ty.space() != Space::Private => "a member of type {} cannot have an address space",
+            _ if member.ty.space() != Space::Private => {
+                "a member of type {} cannot have an address space"
+            }
             _ if types.is_complete(ty) || may_be_flexible && types.elements(ty).is_some() => return,
             _ => "a member cannot have incomplete type {}",
         };
@@ -155,10 +163,16 @@ impl Parser<'_> {
         self.attributes(&mut attributes)?;
         use Prim::*;
         let narrowest = if attributes.contains(&Attribute::Packed) { 0 } else { 4 };
-        let mut choices = [UChar, Char, UShort, Short, UInt, Int, ULong].into_iter().skip(narrowest);
-        let prim = choices.find(|prim| values.iter().all(|value| prim.holds(value.1))).unwrap_or(Long);
+        let mut choices =
+            [UChar, Char, UShort, Short, UInt, Int, ULong].into_iter().skip(narrowest);
+        let prim =
+            choices.find(|prim| values.iter().all(|value| prim.holds(value.1))).unwrap_or(Long);
         for &(name, value, loc) in values.iter().filter(|value| !Int.holds(value.1)) {
-            self.sema.scopes.names.bind(name, Binding::Enumerator(Ty::scalar(prim), value as u64), loc);
+            self.sema.scopes.names.bind(
+                name,
+                Binding::Enumerator(Ty::scalar(prim), value as u64),
+                loc,
+            );
         }
         if let Some(tag) = tag {
             self.sema.scopes.tags.bind(tag, Tag::Enum(Ty::scalar(prim)), loc);

@@ -93,7 +93,10 @@ impl Preprocessor<'_> {
                     (name.symbol, true)
                 }
                 _ => {
-                    return Err((param.last().map_or(open, |it| it.loc), "invalid macro parameter"));
+                    return Err((
+                        param.last().map_or(open, |it| it.loc),
+                        "invalid macro parameter",
+                    ));
                 }
             };
             params.names.push(name);

@@ -3,6 +3,8 @@
 use super::Preprocessor;
 use super::expand::escape_into;
 use crate::lex::{Punct, Token, TokenKind};
+use crate::parse::{is_attribute, is_special_form};
+use crate::sema::is_intrinsic;
 
 #[derive(Clone, Copy)]
 pub(super) enum Special {
@@ -25,8 +27,8 @@ impl Special {
             "_INCLUDE_LEVEL__" => Self::IncludeLevel,
             "Pragma" => Self::Pragma,
             "_has_include" => Self::HasInclude,
-            "_has_builtin" => Self::Has(|_| false),
-            "_has_attribute" => Self::Has(|_| false),
+            "_has_builtin" => Self::Has(|name| is_intrinsic(name) || is_special_form(name)),
+            "_has_attribute" => Self::Has(is_attribute),
             "_has_extension" => Self::Has(has_extension),
             "_has_feature" | "_has_c_attribute" | "_has_warning" => Self::Has(|_| false),
             _ => return None,

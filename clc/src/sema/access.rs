@@ -11,7 +11,8 @@ use crate::types::{Kind, Qual, Quals, Ty};
 /// The lanes that a selector such as `xy`, `s0f` or `even` names, in a vector of `count`.
 fn select_lanes(selector: &str, count: u8) -> Option<Vec<u8>> {
     let half = count.div_ceil(2);
-    let letters = |set: &str| selector.chars().map(|c| Some(set.find(c)? as u8)).collect::<Option<_>>();
+    let letters =
+        |set: &str| selector.chars().map(|c| Some(set.find(c)? as u8)).collect::<Option<_>>();
     let lanes: Vec<u8> = match selector {
         "lo" => return Some((0..half).collect()),
         "hi" => return Some((half..2 * half).collect()),
@@ -38,7 +39,9 @@ impl Sema<'_> {
         let expr = self.unit.exprs[operand];
         match (expr.kind, self.unit.types.kind(expr.ty.ty)) {
             (ExprKind::Function(_), _) => self.rvalue(operand),
-            (ExprKind::Swizzle(..), _) => self.fail(loc, "cannot take the address of a vector's component"),
+            (ExprKind::Swizzle(..), _) => {
+                self.fail(loc, "cannot take the address of a vector's component")
+            }
             (_, Kind::Error | Kind::Image(_) | Kind::Sampler) => {
                 self.mismatch(loc, "cannot take the address of {}", &[expr.ty.ty])
             }
@@ -102,11 +105,16 @@ impl Sema<'_> {
                 Kind::Pointer(_) => "in pointer type {}; did you mean '->'?",
                 _ => "in {}",
             };
-            return self.mismatch(loc, &format!("no member named '{}' {text}", self.text(name)), &[ty]);
+            return self.mismatch(
+                loc,
+                &format!("no member named '{}' {text}", self.text(name)),
+                &[ty],
+            );
         };
         let base = self.object(base);
         let whole = self.unit.exprs[base].ty;
-        let mut member = Qual { quals: field.ty.quals | whole.quals, space: whole.space, ..field.ty };
+        let mut member =
+            Qual { quals: field.ty.quals | whole.quals, space: whole.space, ..field.ty };
         let known = 1 << (field.offset | u64::from(self.unit.types.align(whole))).trailing_zeros();
         if known < self.unit.types.align(member) {
             member = member.aligned_to(known);
@@ -131,9 +139,10 @@ impl Sema<'_> {
             return self.fail(loc, format!("no vector has {} components", lanes.len()));
         };
         let kind = match whole.kind {
-            ExprKind::Swizzle(inner, picks) => {
-                ExprKind::Swizzle(inner, lanes.iter().map(|&lane| self.through(base, picks, lane)).collect())
-            }
+            ExprKind::Swizzle(inner, picks) => ExprKind::Swizzle(
+                inner,
+                lanes.iter().map(|&lane| self.through(base, picks, lane)).collect(),
+            ),
             _ => ExprKind::Swizzle(base, lanes.iter().copied().collect()),
         };
         self.node(kind, Qual { ty, ..whole.ty }, loc)
@@ -149,10 +158,13 @@ impl Sema<'_> {
         let expr = self.unit.exprs[target];
         let (types, ty) = (&self.unit.types, expr.ty.ty);
         let complaint = match (expr.kind, types.kind(ty)) {
-            _ if !expr.is_lvalue() || self.is_temporary(target) => "expression of type {} is not assignable",
-            (_, Kind::Error | Kind::Void | Kind::Array { .. } | Kind::Image(_) | Kind::Atomic(_)) => {
-                "type {} is not assignable"
+            _ if !expr.is_lvalue() || self.is_temporary(target) => {
+                "expression of type {} is not assignable"
             }
+            (
+                _,
+                Kind::Error | Kind::Void | Kind::Array { .. } | Kind::Image(_) | Kind::Atomic(_),
+            ) => "type {} is not assignable",
             _ if expr.ty.space() == Space::Constant => "cannot assign to {} in constant memory",
             _ if expr.ty.quals.contains(Quals::CONST) => "cannot assign to a const {}",
             (_, Kind::Record(id)) if types.record(id).has_const => {

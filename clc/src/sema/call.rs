@@ -18,6 +18,11 @@ const LISTED_CANDIDATES: usize = 8;
 
 type Ranks = SmallVec<[Rank; 8]>;
 
+/// The worst conversion that draws a warning. It counts before all the others.
+fn fault(ranks: &Ranks) -> Option<Rank> {
+    ranks.iter().copied().filter(|&rank| rank >= Rank::Unqualified).max()
+}
+
 impl Sema<'_> {
     /// The built-in functions of a name that this device and language version have.
     pub(super) fn builtin_functions(&mut self, name: Symbol) -> &[FuncId] {
@@ -60,7 +65,11 @@ impl Sema<'_> {
 
     pub fn call(&mut self, callee: ExprId, args: &mut [ExprId], loc: Loc) -> ExprId {
         let ExprKind::Function(name) = self.unit.exprs[callee].kind else {
-            return self.mismatch(loc, "called object of type {} is not a function", &[self.ty(callee)]);
+            return self.mismatch(
+                loc,
+                "called object of type {} is not a function",
+                &[self.ty(callee)],
+            );
         };
         for arg in args.iter_mut() {
             *arg = self.rvalue(*arg);
@@ -79,13 +88,17 @@ impl Sema<'_> {
         }
         let Some(id) = self.resolve(name, args, loc) else { return self.invalid(loc) };
         let (function, builtin) = (&self.unit.functions[id], self.is_builtin(id));
-        let (params, result, declared) = (Rc::clone(&function.params), function.result, function.loc);
+        let (params, result, declared) =
+            (Rc::clone(&function.params), function.result, function.loc);
         if params.len() != args.len() {
             let amount = if args.len() > params.len() { "many" } else { "few" };
             let (name, expected, have) = (self.text(name), params.len(), args.len());
-            let text = format!("too {amount} arguments to '{name}': expected {expected}, have {have}");
+            let text =
+                format!("too {amount} arguments to '{name}': expected {expected}, have {have}");
             self.error(loc, text);
-            self.context.diagnostics.note(declared, format!("it is declared as {}", self.prototype(id)));
+            self.context
+                .diagnostics
+                .note(declared, format!("it is declared as {}", self.prototype(id)));
             return self.invalid(loc);
         }
         if result != Ty::VOID && !self.unit.types.is_complete(result) {
@@ -104,7 +117,8 @@ impl Sema<'_> {
 
     /// The functions of a name, the program's own first.
     fn candidates(&self, name: Symbol) -> impl Iterator<Item = FuncId> + Clone {
-        let [declared, built_in] = [&self.declared, &self.built_in].map(|functions| functions.get(&name));
+        let [declared, built_in] =
+            [&self.declared, &self.built_in].map(|functions| functions.get(&name));
         declared.into_iter().chain(built_in).flatten().copied()
     }
 
@@ -134,10 +148,14 @@ impl Sema<'_> {
         let viable: Vec<_> =
             self.candidates(name).filter_map(|id| Some((id, self.ranks(id, args)?))).collect();
         let beats = |(a, a_ranks): &(FuncId, Ranks), (b, b_ranks): &(FuncId, Ranks)| {
+            if fault(a_ranks) != fault(b_ranks) {
+                return fault(a_ranks) < fault(b_ranks);
+            }
             a_ranks.iter().zip(b_ranks).all(|(a, b)| a <= b)
                 && (a_ranks != b_ranks || !self.is_builtin(*a) && self.is_builtin(*b))
         };
-        let best = viable.iter().reduce(|best, other| if beats(other, best) { other } else { best });
+        let best =
+            viable.iter().reduce(|best, other| if beats(other, best) { other } else { best });
         let Some(best) = best else {
             let candidates = self.nearest(name, args);
             self.report_call("no matching function for call to", name, args, &candidates, loc);
@@ -163,7 +181,14 @@ impl Sema<'_> {
         candidates
     }
 
-    fn report_call(&mut self, what: &str, name: Symbol, args: &[ExprId], candidates: &[FuncId], loc: Loc) {
+    fn report_call(
+        &mut self,
+        what: &str,
+        name: Symbol,
+        args: &[ExprId],
+        candidates: &[FuncId],
+        loc: Loc,
+    ) {
         let types: Vec<_> = args.iter().map(|&arg| self.unit.types.spell(self.ty(arg))).collect();
         self.error(loc, format!("{what} '{}({})'", self.text(name), types.join(", ")));
         for &id in candidates.iter().take(LISTED_CANDIDATES) {

@@ -34,7 +34,8 @@ impl Sema<'_> {
         let (ty, loc) = (expr.ty.ty, expr.loc);
         if let ExprKind::Function(name) = expr.kind {
             let name = self.text(name);
-            return self.fail(loc, format!("taking the address of function '{name}' is not allowed"));
+            return self
+                .fail(loc, format!("taking the address of function '{name}' is not allowed"));
         }
         if !expr.is_lvalue() {
             return id;
@@ -53,7 +54,8 @@ impl Sema<'_> {
             _ => {
                 self.check_half(ty, loc);
                 let load = self.node(ExprKind::Load(id), ty, loc);
-                if matches!(expr.kind, ExprKind::Var(var) if self.unit.variables[var].data.is_some()) {
+                if matches!(expr.kind, ExprKind::Var(var) if self.unit.variables[var].data.is_some())
+                {
                     self.fold(load);
                 }
                 load
@@ -186,7 +188,8 @@ impl Sema<'_> {
             }
         } else if from.ty == Ty::VOID || to.ty == Ty::VOID {
             Rank::Conversion
-        } else if from.ty.is_integer() && to.ty.is_integer() && types.ir(from.ty) == types.ir(to.ty) {
+        } else if from.ty.is_integer() && to.ty.is_integer() && types.ir(from.ty) == types.ir(to.ty)
+        {
             Rank::OtherSign
         } else {
             Rank::Incompatible
@@ -212,7 +215,9 @@ impl Sema<'_> {
             Some(Rank::Unqualified) => "converting {} to {} discards qualifiers",
             Some(Rank::OtherSign) => "converting {} to {} changes the sign of the pointee",
             Some(Rank::Incompatible) => "incompatible pointer types converting {} to {}",
-            Some(_) if self.overflows(expr, to) => "converting {} to {} changes the constant's value",
+            Some(_) if self.overflows(expr, to) => {
+                "converting {} to {} changes the constant's value"
+            }
             Some(_) => return self.convert(expr, to),
             None if pointers == [true; 2] => {
                 let text = "converting {} to {} changes the address space of the pointer";
@@ -224,7 +229,9 @@ impl Sema<'_> {
             None if to == Ty::SAMPLER && from.is_integer() && self.dialect.library => {
                 return self.convert(expr, to);
             }
-            None => return self.mismatch(loc, "cannot convert {} to incompatible type {}", &[from, to]),
+            None => {
+                return self.mismatch(loc, "cannot convert {} to incompatible type {}", &[from, to]);
+            }
         };
         self.warning(loc, self.describe(warning, &[from, to]));
         self.convert(expr, to)
@@ -248,7 +255,8 @@ impl Sema<'_> {
             _ if from == to => true,
             (_, Kind::Void) | (Kind::Number(_, 1), Kind::Number(..)) => true,
             (Kind::Pointer(source), Kind::Pointer(target)) => {
-                let overlap = Self::widens(source, target, false) || Self::widens(target, source, false);
+                let overlap =
+                    Self::widens(source, target, false) || Self::widens(target, source, false);
                 if !overlap && !self.is_null(expr) && !self.dialect.library {
                     let text = "casting {} to {} changes the address space of the pointer";
                     return self.mismatch(loc, text, &[from, to]);
@@ -268,6 +276,16 @@ impl Sema<'_> {
         self.convert(expr, to)
     }
 
+    /// `__builtin_convertvector`
+    pub fn convert_lanes(&mut self, to: Ty, expr: ExprId, loc: Loc) -> ExprId {
+        let expr = self.rvalue(expr);
+        let from = self.ty(expr);
+        if !from.is_vector() || from.lanes() != to.lanes() {
+            return self.mismatch(loc, "cannot convert {} to {} lane by lane", &[from, to]);
+        }
+        self.convert(expr, to)
+    }
+
     /// `as_type`
     pub fn reinterpret(&mut self, to: Ty, expr: ExprId, loc: Loc) -> ExprId {
         let expr = self.rvalue(expr);
@@ -279,7 +297,11 @@ impl Sema<'_> {
             return self.mismatch(loc, "cannot reinterpret {} as {}", &[from, to]);
         }
         if types.size(from) != types.size(to) {
-            return self.mismatch(loc, "cannot reinterpret {} as {}: their sizes differ", &[from, to]);
+            return self.mismatch(
+                loc,
+                "cannot reinterpret {} as {}: their sizes differ",
+                &[from, to],
+            );
         }
         self.folded(ExprKind::Bitcast(expr), to, loc, &[expr])
     }

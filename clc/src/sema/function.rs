@@ -46,7 +46,8 @@ impl Sema<'_> {
                 _ if inline || has(Attribute::Weak) => Linkage::Weak,
                 _ => Linkage::External,
             },
-            overloadable: !declaration.kernel && (self.dialect.library || has(Attribute::Overloadable)),
+            overloadable: !declaration.kernel
+                && (self.dialect.library || has(Attribute::Overloadable)),
             kernel: None,
             body: Body::Missing,
             since: 0,
@@ -96,7 +97,11 @@ impl Sema<'_> {
         let (types, functions) = (&self.unit.types, &mut self.unit.functions);
         let same_params = |old: &Function| {
             old.params.len() == new.params.len()
-                && old.params.iter().zip(&*new.params).all(|(&a, &b)| a == b || types.compatible(a, b))
+                && old
+                    .params
+                    .iter()
+                    .zip(&*new.params)
+                    .all(|(&a, &b)| a == b || types.compatible(a, b))
         };
         let overloads = self.declared.entry(name).or_default();
         let earlier = overloads.iter().copied().find(|&id| {
@@ -110,7 +115,9 @@ impl Sema<'_> {
         };
         let old = &mut functions[id];
         if !same_params(old) || !types.compatible(old.result, new.result) {
-            let reported = [&*old, &new].iter().any(|it| it.result == Ty::ERROR || it.params.contains(&Ty::ERROR));
+            let reported = [&*old, &new]
+                .iter()
+                .any(|it| it.result == Ty::ERROR || it.params.contains(&Ty::ERROR));
             let earlier = old.loc;
             if !reported {
                 self.clash(loc, "conflicting types for", name, earlier);
@@ -139,10 +146,12 @@ impl Sema<'_> {
             Body::Op(Op::Unary(_) | Op::Binary(_) | Op::Cast(_) | Op::Fma) => scalar.body.clone(),
             _ => Body::Map(id),
         };
-        let forms = if params.iter().any(|param| param.broadcast) { &[false, true][..] } else { &[false] };
+        let forms =
+            if params.iter().any(|param| param.broadcast) { &[false, true][..] } else { &[false] };
         for &lanes in &WIDTHS[1..] {
             let pattern = pattern.map(|pattern| pattern.replace('#', &lanes.to_string()));
-            let name = pattern.as_ref().map_or(scalar.name, |name| self.context.symbols.intern(name));
+            let name =
+                pattern.as_ref().map_or(scalar.name, |name| self.context.symbols.intern(name));
             // A name of their own makes the vector forms of a static function visible.
             let linkage = if pattern.is_some() { Linkage::External } else { scalar.linkage };
             for &broadcast in forms {
@@ -151,7 +160,10 @@ impl Sema<'_> {
                     name,
                     linkage,
                     result: widen(scalar.result, false),
-                    params: params.iter().map(|it| widen(it.ty.ty, broadcast && it.broadcast)).collect(),
+                    params: params
+                        .iter()
+                        .map(|it| widen(it.ty.ty, broadcast && it.broadcast))
+                        .collect(),
                     body: body.clone(),
                     ..scalar.clone()
                 });

@@ -45,7 +45,8 @@ fn sized(bits: &str) -> Option<Prim> {
 fn classify(name: &str) -> Option<Intrinsic<'_>> {
     if let Some(ty) = name.strip_prefix("as_") {
         let sizes = ["size_t", "ptrdiff_t", "intptr_t", "uintptr_t"];
-        return (Ty::from_name(ty).is_some() || sizes.contains(&ty)).then_some(Intrinsic::Reinterpret(ty));
+        return (Ty::from_name(ty).is_some() || sizes.contains(&ty))
+            .then_some(Intrinsic::Reinterpret(ty));
     }
     Some(match name {
         "printf" | "__builtin_printf" => Intrinsic::Printf,
@@ -64,7 +65,9 @@ fn classify_builtin(name: &str) -> Option<Intrinsic<'_>> {
     Some(match name {
         "clz" | "clzl" | "clzll" => Intrinsic::Bits(UnaryOp::Clz, counted, Prim::Int),
         "ctz" | "ctzl" | "ctzll" => Intrinsic::Bits(UnaryOp::Ctz, counted, Prim::Int),
-        "popcount" | "popcountl" | "popcountll" => Intrinsic::Bits(UnaryOp::Popcount, counted, Prim::Int),
+        "popcount" | "popcountl" | "popcountll" => {
+            Intrinsic::Bits(UnaryOp::Popcount, counted, Prim::Int)
+        }
         "inff" | "huge_valf" => Intrinsic::Constant(Prim::Float, f64::INFINITY),
         "inf" | "huge_val" => Intrinsic::Constant(Prim::Double, f64::INFINITY),
         "nanf" => Intrinsic::Constant(Prim::Float, f64::NAN),
@@ -99,7 +102,12 @@ impl Sema<'_> {
         result.unwrap_or_else(|| self.fail(loc, format!("invalid arguments to '{name}'")))
     }
 
-    fn expand(&mut self, intrinsic: Intrinsic<'_>, args: &mut [ExprId], loc: Loc) -> Option<ExprId> {
+    fn expand(
+        &mut self,
+        intrinsic: Intrinsic<'_>,
+        args: &mut [ExprId],
+        loc: Loc,
+    ) -> Option<ExprId> {
         Some(match (intrinsic, &*args) {
             (Intrinsic::Printf, [_, ..]) => self.printf(args, loc),
             (Intrinsic::Reinterpret(ty), &[value]) => {
@@ -132,9 +140,15 @@ impl Sema<'_> {
                 self.constant(ty, scalar::convert(Prim::Double, ty.prim()?, number.to_bits()), loc)
             }
             (Intrinsic::Expect, &[value, _]) => self.implicit(value, Ty::LONG),
-            (Intrinsic::IsConstant, &[value]) => self.constant(Ty::INT, self.as_const(value).is_some().into(), loc),
+            (Intrinsic::IsConstant, &[value]) => {
+                self.constant(Ty::INT, self.as_const(value).is_some().into(), loc)
+            }
             (Intrinsic::ChooseExpr, &[condition, yes, no]) => {
-                if self.as_const(condition)? != 0 { yes } else { no }
+                if self.as_const(condition)? != 0 {
+                    yes
+                } else {
+                    no
+                }
             }
             (Intrinsic::Shuffle, &[a, b, ref lanes @ ..]) => self.shuffle(a, b, lanes, loc)?,
             (Intrinsic::Ignored, _) => self.nothing(loc),
@@ -193,8 +207,8 @@ impl Sema<'_> {
         if !self.dialect.generic {
             return Some(self.fail(loc, "this function requires the generic address space"));
         }
-        let [generic, named] =
-            [Space::Generic, space].map(|space| self.unit.types.pointer(Qual { space: Some(space), ..pointee }));
+        let [generic, named] = [Space::Generic, space]
+            .map(|space| self.unit.types.pointer(Qual { space: Some(space), ..pointee }));
         let pointer = self.implicit(pointer, generic);
         let (first, again) = self.stash(pointer);
         let inside = self.op(Op::IsSpace(space), Ty::BOOL, &[first], loc);
@@ -203,7 +217,8 @@ impl Sema<'_> {
     }
 
     fn shuffle(&mut self, a: ExprId, b: ExprId, lanes: &[ExprId], loc: Loc) -> Option<ExprId> {
-        let (prim, count) = self.ty(a).number().filter(|_| self.ty(a) == self.ty(b) && self.ty(a).is_vector())?;
+        let (prim, count) =
+            self.ty(a).number().filter(|_| self.ty(a) == self.ty(b) && self.ty(a).is_vector())?;
         let ty = Ty::vector(prim, lanes.len().try_into().ok()?).filter(|ty| ty.is_vector())?;
         let ((first, a), (second, b)) = (self.stash(a), self.stash(b));
         let mut parts = Vec::new();
@@ -212,7 +227,10 @@ impl Sema<'_> {
             let lane = u8::try_from(lane).ok().filter(|&lane| lane < 2 * count)?;
             parts.push(self.pick(if lane < count { a } else { b }, &[lane % count], loc));
         }
-        let (both, vector) = (self.node(ExprKind::Comma(first, second), self.ty(b), loc), self.vector(ty, &parts, false, loc));
+        let (both, vector) = (
+            self.node(ExprKind::Comma(first, second), self.ty(b), loc),
+            self.vector(ty, &parts, false, loc),
+        );
         Some(self.node(ExprKind::Comma(both, vector), ty, loc))
     }
 
@@ -223,7 +241,8 @@ impl Sema<'_> {
 
     /// `memcpy` or `memset`, which give their first argument.
     fn write_bytes(&mut self, op: Op, [to, from, size]: [ExprId; 3], loc: Loc) -> Option<ExprId> {
-        let space = self.byte_access(to).map(|access| access.space).filter(|&it| it != Space::Constant)?;
+        let space =
+            self.byte_access(to).map(|access| access.space).filter(|&it| it != Space::Constant)?;
         let ((first, again), size) = (self.stash(to), self.implicit(size, Ty::ULONG));
         let write = self.op(op, Ty::VOID, &[first, from, size], loc);
         let ty = self.unit.types.pointer(Qual::new(Ty::VOID, space));

@@ -27,20 +27,29 @@ fn add_attribute(info: &mut KernelInfo, attribute: &Attribute) {
 
 impl Sema<'_> {
     /// Notes what a declaration says of a function, if this or an earlier one makes it a kernel.
-    pub(super) fn declare_kernel(&mut self, id: FuncId, declaration: &Declaration, params: &[Param]) {
+    pub(super) fn declare_kernel(
+        &mut self,
+        id: FuncId,
+        declaration: &Declaration,
+        params: &[Param],
+    ) {
         let loc = declaration.loc;
         if self.text(declaration.name) == "main" {
             self.error(loc, "a function cannot be called 'main'");
         }
         let function = &mut self.unit.functions[id];
         let is_kernel = declaration.kernel || function.kernel.is_some();
-        let (mut info, is_static) = (function.kernel.take().unwrap_or_default(), function.linkage == Linkage::Internal);
+        let (mut info, is_static) =
+            (function.kernel.take().unwrap_or_default(), function.linkage == Linkage::Internal);
         for attribute in &declaration.attributes {
             add_attribute(&mut info, attribute);
         }
         if !is_kernel {
             if !info.attributes.is_empty() {
-                self.error(loc, format!("only a kernel can have the attribute {}", info.attributes));
+                self.error(
+                    loc,
+                    format!("only a kernel can have the attribute {}", info.attributes),
+                );
             }
             return;
         }
@@ -80,12 +89,15 @@ impl Sema<'_> {
         let types = &self.unit.types;
         let size = types.size(ty).try_into().map_err(|_| "be so large")?;
         let holds_pointers = self.config.version >= 200;
-        let forbidden = ["size_t", "ptrdiff_t", "intptr_t", "uintptr_t"].contains(&name) || ty == Ty::BOOL;
+        let forbidden =
+            ["size_t", "ptrdiff_t", "intptr_t", "uintptr_t"].contains(&name) || ty == Ty::BOOL;
         match types.kind(ty) {
             Kind::Number(..) | Kind::Atomic(_) if !forbidden => Ok(ArgKind::Value { size }),
             Kind::Sampler => Ok(ArgKind::Sampler),
             Kind::Image(image) => Ok(ArgKind::Image(image.dim, image.access)),
-            Kind::Pointer(pointee) if matches!(pointee.space(), Space::Private | Space::Generic) => {
+            Kind::Pointer(pointee)
+                if matches!(pointee.space(), Space::Private | Space::Generic) =>
+            {
                 Err("point to other than global, constant or local memory".into())
             }
             Kind::Pointer(pointee) if types.is_pointer(pointee.ty) && !holds_pointers => {

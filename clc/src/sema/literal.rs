@@ -14,7 +14,8 @@ use crate::types::{Prim, Qual, Ty};
 /// The first type that can hold a constant, of those that its base and suffix allow.
 fn integer_type(integer: Integer) -> Prim {
     let allowed = |prim: &Prim| {
-        let sign = if prim.is_signed() { !integer.unsigned } else { integer.unsigned || !integer.decimal };
+        let sign =
+            if prim.is_signed() { !integer.unsigned } else { integer.unsigned || !integer.decimal };
         sign && (prim.size() == 8 || !integer.long) && prim.holds(integer.value.into())
     };
     [Prim::Int, Prim::UInt, Prim::Long].into_iter().find(allowed).unwrap_or(Prim::ULong)
@@ -64,7 +65,11 @@ impl Sema<'_> {
     /// The length of a string literal, with its zero, if the expression is one.
     pub fn string_length(&self, expr: ExprId) -> Option<u64> {
         let ExprKind::Var(var) = self.unit.exprs[expr].kind else { return None };
-        self.unit.types.elements(self.ty(expr))?.1.filter(|_| self.unit.variables[var].name == Symbol::EMPTY)
+        self.unit
+            .types
+            .elements(self.ty(expr))?
+            .1
+            .filter(|_| self.unit.variables[var].name == Symbol::EMPTY)
     }
 
     /// A vector of the lanes of `parts`. If `pad` is set, lanes that are left over are zero.

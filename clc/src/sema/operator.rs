@@ -70,7 +70,11 @@ impl Sema<'_> {
                 self.arithmetic(BinaryOp::Sub, ty, zero, operand, loc)
             }
             (Punct::Tilde, Some(false)) => self.apply(UnaryOp::Not, operand, loc),
-            _ => self.mismatch(loc, &format!("invalid operand {{}} to unary '{}'", op.as_str()), &[ty]),
+            _ => self.mismatch(
+                loc,
+                &format!("invalid operand {{}} to unary '{}'", op.as_str()),
+                &[ty],
+            ),
         }
     }
 
@@ -100,7 +104,8 @@ impl Sema<'_> {
             Punct::Comma => Some(self.node(ExprKind::Comma(a, b), right, loc)),
             Punct::AmpAmp | Punct::PipePipe => self.logical(op == Punct::PipePipe, a, b, loc),
             Punct::EqEq | Punct::Ne | Punct::Lt | Punct::Gt | Punct::Le | Punct::Ge => {
-                let ty = if numbers { common_type(left, right) } else { self.common_pointer(a, b, loc) };
+                let ty =
+                    if numbers { common_type(left, right) } else { self.common_pointer(a, b, loc) };
                 ty.map(|ty| self.compare(op, ty, a, b, loc))
             }
             _ if !numbers => self.pointer_arithmetic(op, a, b, loc),
@@ -117,10 +122,19 @@ impl Sema<'_> {
     }
 
     fn invalid_operands(&mut self, op: &str, left: Ty, right: Ty, loc: Loc) -> ExprId {
-        let mixed = left.number().and(right.number()).is_some() && left.is_vector() != right.is_vector();
+        let mixed =
+            left.number().and(right.number()).is_some() && left.is_vector() != right.is_vector();
         let outranks = mixed && common_type(left, right).is_none();
-        let reason = if outranks { ": the scalar has a greater rank than the vector's elements" } else { "" };
-        self.mismatch(loc, &format!("invalid operands to '{op}' ({{}} and {{}}){reason}"), &[left, right])
+        let reason = if outranks {
+            ": the scalar has a greater rank than the vector's elements"
+        } else {
+            ""
+        };
+        self.mismatch(
+            loc,
+            &format!("invalid operands to '{op}' ({{}} and {{}}){reason}"),
+            &[left, right],
+        )
     }
 
     fn shift(&mut self, op: Punct, value: ExprId, count: ExprId, loc: Loc) -> Option<ExprId> {
@@ -172,13 +186,16 @@ impl Sema<'_> {
             [left, _] => {
                 let pointer = usize::from(left.is_none());
                 types[1 - pointer].is_integer().then_some(())?;
-                self.warning(loc, self.describe("mixing a pointer and an integer ({} and {})", &types));
+                self.warning(
+                    loc,
+                    self.describe("mixing a pointer and an integer ({} and {})", &types),
+                );
                 return Some(types[pointer]);
             }
         };
-        let wider = [(left, right), (right, left)].into_iter().find(|&(from, to)| {
-            Self::widens(from, to, self.dialect.library)
-        });
+        let wider = [(left, right), (right, left)]
+            .into_iter()
+            .find(|&(from, to)| Self::widens(from, to, self.dialect.library));
         let same = self.unit.types.compatible(left.ty, right.ty);
         let pointee = Qual {
             ty: if same { left.ty } else { Ty::VOID },
@@ -193,10 +210,15 @@ impl Sema<'_> {
     }
 
     fn pointer_arithmetic(&mut self, op: Punct, a: ExprId, b: ExprId, loc: Loc) -> Option<ExprId> {
-        let (pointer, other) = if op == Punct::Plus && self.ty(a).is_integer() { (b, a) } else { (a, b) };
+        let (pointer, other) =
+            if op == Punct::Plus && self.ty(a).is_integer() { (b, a) } else { (a, b) };
         let pointee = self.unit.types.pointee(self.ty(pointer))?.ty;
         if !self.unit.types.is_complete(pointee) && pointee != Ty::VOID {
-            return Some(self.mismatch(loc, "arithmetic on a pointer to incomplete type {}", &[pointee]));
+            return Some(self.mismatch(
+                loc,
+                "arithmetic on a pointer to incomplete type {}",
+                &[pointee],
+            ));
         }
         if !self.ty(other).is_integer() {
             let other = self.unit.types.pointee(self.ty(other))?.ty;
@@ -209,7 +231,12 @@ impl Sema<'_> {
             Punct::Minus => count = self.unary(op, count, loc),
             _ => return None,
         }
-        Some(self.folded(ExprKind::Offset(pointer, count), self.ty(pointer), loc, &[pointer, count]))
+        Some(self.folded(
+            ExprKind::Offset(pointer, count),
+            self.ty(pointer),
+            loc,
+            &[pointer, count],
+        ))
     }
 
     fn pointer_difference(&mut self, a: ExprId, b: ExprId, loc: Loc) -> Option<ExprId> {
@@ -275,7 +302,14 @@ impl Sema<'_> {
     }
 
     /// `target op= operand`. With `postfix`, the result is the target's old value.
-    pub fn update(&mut self, op: Punct, target: ExprId, operand: ExprId, postfix: bool, loc: Loc) -> ExprId {
+    pub fn update(
+        &mut self,
+        op: Punct,
+        target: ExprId,
+        operand: ExprId,
+        postfix: bool,
+        loc: Loc,
+    ) -> ExprId {
         if !self.check_modifiable(target, loc) {
             return self.invalid(loc);
         }

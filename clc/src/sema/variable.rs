@@ -42,17 +42,27 @@ impl Sema<'_> {
         let at_file_scope = self.function.is_none();
         let linkage = match storage {
             Some(Storage::Static) => Some(Linkage::Internal),
-            _ if declaration.attributes.contains(&Attribute::Weak) && at_file_scope => Some(Linkage::Weak),
+            _ if declaration.attributes.contains(&Attribute::Weak) && at_file_scope => {
+                Some(Linkage::Weak)
+            }
             _ if at_file_scope || storage == Some(Storage::Extern) => Some(Linkage::External),
             _ => (space != Space::Private).then_some(Linkage::Internal),
         };
         let defined = initialized || storage != Some(Storage::Extern);
         match space {
-            Space::Local if initialized => self.error(loc, "a variable in local memory cannot have an initializer"),
-            Space::Constant if defined && !initialized => self.error(loc, "a variable in constant memory must be initialized"),
+            Space::Local if initialized => {
+                self.error(loc, "a variable in local memory cannot have an initializer")
+            }
+            Space::Constant if defined && !initialized => {
+                self.error(loc, "a variable in constant memory must be initialized")
+            }
             _ => {}
         }
-        let align = self.unit.types.align(ty).max(Attribute::alignment(&declaration.attributes).unwrap_or(1));
+        let align = self
+            .unit
+            .types
+            .align(ty)
+            .max(Attribute::alignment(&declaration.attributes).unwrap_or(1));
         let variable = Variable { linkage, defined, ..Variable::new(name, ty, align, loc) };
         let var = if at_file_scope || storage == Some(Storage::Extern) {
             self.link_variable(variable, initialized)
@@ -76,10 +86,12 @@ impl Sema<'_> {
                     Err("a variable in a function must be in private, local or constant memory")
                 }
                 space if space == Space::Private || self.dialect.library => Ok(space),
-                _ if !in_kernel => Err("only a kernel can declare a variable in local or constant memory"),
-                _ if self.scopes.blocks() > 1 => {
-                    Err("a variable in local or constant memory must be in the kernel's outermost block")
+                _ if !in_kernel => {
+                    Err("only a kernel can declare a variable in local or constant memory")
                 }
+                _ if self.scopes.blocks() > 1 => Err(
+                    "a variable in local or constant memory must be in the kernel's outermost block",
+                ),
                 space => Ok(space),
             };
         }
@@ -101,7 +113,9 @@ impl Sema<'_> {
         let complaint = match (self.unit.types.kind(self.unit.types.innermost(ty.ty)), ty.space()) {
             (Kind::Void, _) => "a variable cannot have type {}",
             (Kind::Image(_), _) => "{} can only be the type of a parameter",
-            (Kind::Sampler, Space::Local | Space::Global) => "{} must be in private or constant memory",
+            (Kind::Sampler, Space::Local | Space::Global) => {
+                "{} must be in private or constant memory"
+            }
             (Kind::Event, space) if space != Space::Private => "{} must be in private memory",
             _ => {
                 self.check_half(self.unit.types.innermost(ty.ty), loc);
@@ -129,7 +143,8 @@ impl Sema<'_> {
             earlier.defined |= variable.defined;
             earlier.align = earlier.align.max(variable.align);
         } else {
-            let (what, earlier) = (if same { "redefinition of" } else { "conflicting types for" }, earlier.loc);
+            let (what, earlier) =
+                (if same { "redefinition of" } else { "conflicting types for" }, earlier.loc);
             self.clash(loc, what, name, earlier);
         }
         var
@@ -142,7 +157,10 @@ impl Sema<'_> {
             self.mismatch(loc, "a variable cannot have incomplete type {}", &[ty.ty]);
             self.unit.variables[var].ty.ty = Ty::ERROR;
         } else if automatic && self.unit.types.size(ty.ty) > MAX_AUTOMATIC_SIZE {
-            self.error(loc, format!("the variable exceeds the limit of {MAX_AUTOMATIC_SIZE} bytes"));
+            self.error(
+                loc,
+                format!("the variable exceeds the limit of {MAX_AUTOMATIC_SIZE} bytes"),
+            );
         }
     }
 
@@ -157,7 +175,10 @@ impl Sema<'_> {
                 Ok(data) => self.unit.variables[var].data = Some(data),
                 Err(_) if linkage.is_none() => {}
                 Err(_) if self.unit.types.size(ty.ty) > MAX_DATA => {
-                    self.error(loc, format!("the initializer exceeds the limit of {MAX_DATA} bytes"));
+                    self.error(
+                        loc,
+                        format!("the initializer exceeds the limit of {MAX_DATA} bytes"),
+                    );
                 }
                 Err(value) => {
                     let text = "the initializer of type {} is not a compile-time constant";

@@ -10,7 +10,7 @@ use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 use vkcl_ir::{ImageAccess, ImageDim, Space, Type};
 
-pub(crate) use layout::{Field, Member, Record, RecordId};
+pub(crate) use layout::{Member, Record, RecordId};
 pub(crate) use prim::{Prim, WIDTHS};
 
 /// The size in bytes of the largest type.
@@ -175,7 +175,12 @@ pub(crate) enum Kind {
     Image(Image),
     Pointer(Qual),
     /// The length is absent while it is unknown. The size is kept so that it costs nothing to ask.
-    Array { element: Ty, len: Option<u64>, size: u64, align: u32 },
+    Array {
+        element: Ty,
+        len: Option<u64>,
+        size: u64,
+        align: u32,
+    },
     Record(RecordId),
 }
 

@@ -94,7 +94,8 @@ impl Ty {
     pub fn from_name(name: &str) -> Option<Self> {
         let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
         let prim = Prim::ALL.into_iter().find(|prim| prim.name() == stem)?;
-        let width = ["", "2", "3", "4", "8", "16"].iter().position(|&n| n == &name[stem.len()..])?;
+        let width =
+            ["", "2", "3", "4", "8", "16"].iter().position(|&n| n == &name[stem.len()..])?;
         Self::vector(prim, WIDTHS[width]).filter(|_| prim != Prim::Bool || width == 0)
     }
 }

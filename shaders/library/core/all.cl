@@ -1,0 +1,16 @@
+// The functions that the rest build on, in the order of their dependencies.
+
+#include "gentype.h"
+#include "work_item.cl"
+#include "barrier.cl"
+#include "integer.cl"
+#include "relational.cl"
+#include "narrow.cl"
+#include "convert.cl"
+#include "load_store.cl"
+#include "shuffle.cl"
+#include "bit_field.cl"
+#include "dot_product.cl"
+#include "atomic.cl"
+#include "atomic_c11.cl"
+#include "async_copy.cl"

@@ -1,0 +1,6 @@
+// The built-in functions of OpenCL C. docs/library.md describes the dialect.
+
+#include "core/all.cl"
+#include "math/math.cl"
+#include "group/all.cl"
+#include "image/all.cl"
