@@ -187,6 +187,7 @@ static EXTENSIONS: &[(&str, Function)] = named![
     status clGetPlatformInfo = platform::get_platform_info,
     create clCreateCommandQueueWithPropertiesKHR = queue::create_command_queue_with_properties,
     create clCreateProgramWithILKHR = program::create_program_with_il,
+    status clGetImageRequirementsInfoEXT = image::get_image_requirements_info,
     status clGetKernelSubGroupInfoKHR = kernel::get_kernel_sub_group_info,
     status clSetKernelArgDevicePointerEXT = kernel::set_kernel_arg_device_pointer,
     status clGetKernelSuggestedLocalWorkSizeKHR = kernel::get_kernel_suggested_local_work_size,

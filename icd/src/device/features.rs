@@ -39,6 +39,8 @@ const PLATFORM: &[Offer] = &[
     extension("cl_khr_depth_images"),
     extension("cl_khr_image2d_from_buffer"),
     extension("cl_khr_srgb_image_writes"),
+    extension("cl_ext_image_from_buffer"),
+    extension("cl_ext_image_requirements_info").version(0, 5, 0),
     extension("cl_khr_il_program"),
     extension("cl_khr_spirv_no_integer_wrap_decoration"),
     extension("cl_khr_extended_bit_ops"),

@@ -8,8 +8,8 @@ use vkcl_layer::image::{self as layer, Format, Shape};
 use vkcl_layer::{Buffer, Contents};
 
 use super::Image;
-use super::descriptor::{Pitches, is_supported, read_format, read_shape};
-use crate::abi::{Error, Handle, Host, In, Properties, Ref, Result, ensure, error};
+use super::descriptor::{Pitches, is_supported, read_format, read_properties, read_shape};
+use crate::abi::{Error, Handle, Host, In, Ref, Result, ensure, error};
 use crate::context::Context;
 use crate::memory::{Mem, Storage, check_flags, check_host_ptr, inherit_flags};
 
@@ -78,9 +78,7 @@ impl Request {
         check_host_ptr(self.flags, host_ptr)?;
         self.flags = flags;
         let image = match (&parent.storage, self.shape.dim) {
-            (Storage::Buffer(buffer), ImageDim::Buffer | ImageDim::Plane) => {
-                self.over_buffer(buffer)?
-            }
+            (Storage::Buffer(buffer), _) => self.over_buffer(buffer)?,
             (Storage::Image(image), ImageDim::Plane) => self.over_image(image)?,
             _ => {
                 return Err(error!(
@@ -95,20 +93,19 @@ impl Request {
     }
 
     fn over_buffer(&self, buffer: &Buffer) -> Result<Image> {
-        // A 1D image has no use for a pitch. Programs pass one, and so does the conformance suite.
-        let row = if self.shape.dim == ImageDim::Plane { self.desc.image_row_pitch } else { 0 };
-        let Pitches { row, total, .. } = Pitches::of_image(self.shape, self.format, row, 0)
+        let pitches = Pitches::in_buffer(self.shape, self.format, &self.desc)
             .map_err(|reason| error!(CL_INVALID_IMAGE_FORMAT_DESCRIPTOR, "{reason}"))?;
         ensure!(
-            total <= buffer.size(),
+            pitches.total <= buffer.size(),
             CL_INVALID_IMAGE_SIZE,
-            "the image takes {total} bytes but mem_object has {}",
+            "the image takes {} bytes but mem_object has {}",
+            pitches.total,
             buffer.size()
         );
         self.check_support()?;
         Ok(Image {
-            layer: layer::Image::from_buffer(buffer, self.shape, self.format, row),
-            row_pitch: row as usize,
+            layer: layer::Image::from_buffer(buffer, self.shape, self.format, pitches.layout()),
+            row_pitch: pitches.row as usize,
         })
     }
 
@@ -139,10 +136,7 @@ pub fn create_image_with_properties(
     host_ptr: Host,
 ) -> Result<Handle<Mem>> {
     let context = context.get("context")?;
-    let properties = Properties::read(properties);
-    if let Some((name, _)) = properties.pairs().next() {
-        return Err(error!(CL_INVALID_PROPERTY, "{name:#x} is not a supported image property"));
-    }
+    let properties = read_properties(properties)?;
     let request = Request::new(context, flags, image_format, image_desc.read())?;
     let mut mem = if request.shape.dim == ImageDim::Buffer || !request.desc.buffer.is_null() {
         request.share(host_ptr)?

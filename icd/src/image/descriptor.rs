@@ -6,11 +6,21 @@ use vkcl_layer::Layout;
 use vkcl_layer::image::{Format, ImageLimits, Shape};
 
 use super::{dim_of, has_slices};
-use crate::abi::{In, Result, ensure, error};
+use crate::abi::{In, Properties, Result, ensure, error};
 use crate::context::Context;
 
 /// A value, or the rule that was broken. The error code depends on the call.
 type Checked<T> = std::result::Result<T, String>;
+
+pub(super) fn read_properties(
+    properties: In<cl_mem_properties>,
+) -> Result<Properties<cl_mem_properties>> {
+    let properties = Properties::read(properties);
+    if let Some((name, _)) = properties.pairs().next() {
+        return Err(error!(CL_INVALID_PROPERTY, "{name:#x} is not a supported image property"));
+    }
+    Ok(properties)
+}
 
 pub(super) fn read_format(image_format: In<cl_image_format>) -> Result<Format> {
     let cl_image_format { image_channel_order: order, image_channel_data_type: data } =
@@ -32,13 +42,19 @@ pub(super) fn is_supported(
     dim: ImageDim,
     flags: cl_mem_flags,
 ) -> bool {
+    // The specification and the conformance suite disagree on the border of the padded orders, so
+    // no sampler gets to see it, except on 3D images, whose reference page has these orders.
+    let has_no_border = flags & CL_MEM_WRITE_ONLY != 0 || dim == ImageDim::Buffer;
+    if format.order.is_padded() && !has_no_border && dim != ImageDim::Volume {
+        return false;
+    }
     let access =
         if flags & CL_MEM_READ_ONLY == 0 { ImageAccess::ReadWrite } else { ImageAccess::ReadOnly };
     context.devices.iter().any(|device| format.is_supported(device.layer, dim, access))
 }
 
-/// The type and size in a descriptor. Sizes that the type lacks are ignored.
-pub(super) fn read_shape(context: &Context, desc: &cl_image_desc) -> Result<Shape> {
+/// The type in a descriptor, which must be that of an image with one level and one sample.
+pub(super) fn read_type(desc: &cl_image_desc) -> Result<ImageDim> {
     let dim = dim_of(desc.image_type).ok_or_else(|| {
         error!(
             CL_INVALID_IMAGE_DESCRIPTOR,
@@ -47,6 +63,12 @@ pub(super) fn read_shape(context: &Context, desc: &cl_image_desc) -> Result<Shap
     })?;
     ensure!(desc.num_mip_levels == 0, CL_INVALID_IMAGE_DESCRIPTOR, "num_mip_levels is not 0");
     ensure!(desc.num_samples == 0, CL_INVALID_IMAGE_DESCRIPTOR, "num_samples is not 0");
+    Ok(dim)
+}
+
+/// The type and size in a descriptor. Sizes that the type lacks are ignored.
+pub(super) fn read_shape(context: &Context, desc: &cl_image_desc) -> Result<Shape> {
+    let dim = read_type(desc)?;
     let size = match dim {
         ImageDim::Line | ImageDim::Buffer => [desc.image_width, 1, 1],
         ImageDim::LineArray => [desc.image_width, desc.image_array_size, 1],
@@ -125,6 +147,13 @@ impl Pitches {
             ));
         }
         Ok(pitches)
+    }
+
+    /// Those of an image that is made from a buffer.
+    pub(super) fn in_buffer(shape: Shape, format: Format, desc: &cl_image_desc) -> Checked<Self> {
+        // A 1D buffer image has no use for a pitch, but the conformance suite passes one.
+        let row = if shape.dim == ImageDim::Buffer { 0 } else { desc.image_row_pitch };
+        Self::of_image(shape, format, row, desc.image_slice_pitch)
     }
 
     /// In the layer's terms, where the layers of a 1D array are rows.

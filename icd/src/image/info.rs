@@ -1,19 +1,27 @@
 //! Queries of images and of formats.
 
+use std::iter::successors;
+
 use opencl_sys::*;
 use vkcl_layer::image::Format;
 
 use super::descriptor::is_supported;
 use super::dim_of;
-use crate::abi::{Answer, Handle, Out, Result, ensure, error};
+use crate::abi::{Answer, Handle, Out, Ref, Result, ensure, error};
 use crate::context::Context;
-use crate::memory::{Mem, check_flags};
+use crate::memory::{Mem, Storage, check_flags};
 
 fn to_c(format: Format) -> cl_image_format {
     cl_image_format {
         image_channel_order: format.order as _,
         image_channel_data_type: format.data as _,
     }
+}
+
+/// The buffer that holds an image's pixels. An image made from another has that one's.
+fn buffer_of(image: &Mem) -> Option<&Ref<Mem>> {
+    let mut ancestors = successors(image.parent.as_ref(), |mem| mem.parent.as_ref());
+    ancestors.find(|mem| matches!(mem.storage, Storage::Buffer(_)))
 }
 
 pub fn get_image_info(
@@ -36,7 +44,7 @@ pub fn get_image_info(
         CL_IMAGE_HEIGHT => answer.put(shape.height().unwrap_or(0) as usize),
         CL_IMAGE_DEPTH => answer.put(shape.depth().unwrap_or(0) as usize),
         CL_IMAGE_ARRAY_SIZE => answer.put(shape.layers().unwrap_or(0) as usize),
-        CL_IMAGE_BUFFER => answer.put(Handle::of(mem.parent.as_ref())),
+        CL_IMAGE_BUFFER => answer.put(Handle::of(buffer_of(&mem))),
         CL_IMAGE_NUM_MIP_LEVELS | CL_IMAGE_NUM_SAMPLES => answer.put::<cl_uint>(0),
         _ => Err(Answer::unknown(name)),
     }

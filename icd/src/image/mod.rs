@@ -4,6 +4,7 @@ mod copy;
 mod create;
 mod descriptor;
 mod info;
+mod requirements;
 mod sampler;
 mod transfer;
 
@@ -21,6 +22,7 @@ use crate::queue::Queue;
 pub use copy::*;
 pub use create::*;
 pub use info::*;
+pub use requirements::*;
 pub use sampler::*;
 pub use transfer::*;
 

@@ -97,7 +97,7 @@ impl Inner {
         Ok(Descriptor::Texel(unsafe { gpu.vk.create_buffer_view(&info, None) }?))
     }
 
-    /// Copies the pixels of a 2D image that is made from a buffer to its shadow, or back.
+    /// Copies the pixels of an image that is made from a buffer to its shadow, or back.
     fn synchronize_shadow(&self, recorder: &mut Recorder, to_shadow: bool) -> Result<()> {
         let Store::Buffer { buffer, shadow: Some(shadow) } = &self.store else { return Ok(()) };
         let buffer = Place::Linear(buffer.span(recorder.gpu)?, self.layout);

@@ -24,7 +24,7 @@ pub(super) const WHOLE_IMAGE: vk::ImageSubresourceRange = vk::ImageSubresourceRa
 pub(super) enum Place {
     /// In an image, which is always in the `GENERAL` layout.
     Image { handle: vk::Image, hazard: Hazard, dim: ImageDim, origin: Pixels },
-    /// In a buffer. The row pitch is a whole number of pixels, and slices have no gaps.
+    /// In a buffer. The row pitch is a whole number of pixels, and the slice pitch of rows.
     Linear(Span, Layout),
 }
 
@@ -69,13 +69,14 @@ pub(super) fn record(
 }
 
 /// Whether one Vulkan command can do the copy. None copies between a 1D image and a 2D or 3D one,
-/// or from or to a place in a buffer that is not a multiple of the pixel size.
+/// from or to a place in a buffer that is not a multiple of the pixel size, or with huge pitches.
 fn is_direct(from: Place, to: Place, element: u64) -> bool {
     let is_line = |dim| matches!(dim, ImageDim::Line | ImageDim::LineArray);
     match (from, to) {
         (Place::Image { dim: a, .. }, Place::Image { dim: b, .. }) => is_line(a) == is_line(b),
         (Place::Linear(span, layout), _) | (_, Place::Linear(span, layout)) => {
             (span.offset + layout.offset).is_multiple_of(element)
+                && layout.row_pitch.max(layout.slice_pitch) <= i32::MAX as u64
         }
     }
 }
@@ -114,7 +115,10 @@ fn record_direct(recorder: &mut Recorder, from: Place, to: Place, region: Pixels
 }
 
 fn buffer_copy(span: Span, layout: Layout, element: u64, part: Subresource) -> vk::BufferImageCopy {
+    // The layers of a 1D array are a row apart, which is what a height of 0 asks for.
+    let is_line = part.dim == ImageDim::LineArray;
     vk::BufferImageCopy::default()
+        .buffer_image_height(if is_line { 0 } else { (layout.slice_pitch / layout.row_pitch) as u32 })
         .buffer_offset(span.offset + layout.offset)
         .buffer_row_length((layout.row_pitch / element) as u32)
         .image_subresource(part.layers)

@@ -98,6 +98,11 @@ impl ChannelOrder {
         }
     }
 
+    /// Whether its name ends in x, which gives its border an alpha of 0.
+    pub fn is_padded(self) -> bool {
+        matches!(self, Self::Rx | Self::Rgx | Self::Rgbx | Self::Srgbx)
+    }
+
     pub(super) fn is_srgb(self) -> bool {
         matches!(self, Self::Srgb | Self::Srgbx | Self::Srgba | Self::Sbgra)
     }
@@ -215,6 +220,8 @@ impl Format {
         use ChannelOrder as Order;
         match self.order {
             Order::Rgb | Order::Rgbx => self.is_packed(),
+            // No Vulkan sampler has their border, and integers need none.
+            Order::Rx | Order::Rgx => self.data.is_integer(),
             Order::Srgb | Order::Srgbx => false,
             Order::Srgba | Order::Sbgra => self.data == ChannelType::Unorm8,
             Order::Bgra | Order::Argb | Order::Abgr => self.data.bytes() == 1,

@@ -1,9 +1,9 @@
 //! Images and samplers.
 //!
 //! An image's pixels are in a `VkImage` of its own, or in the buffer that it was made from. Kernels
-//! see a 1D image over a buffer through a texel view. Vulkan cannot give an image a chosen row
-//! pitch, so they see a 2D one through a *shadow* `VkImage`, copied from the buffer before each
-//! launch and back after a launch that writes. All other commands go to the buffer itself.
+//! see a 1D buffer image through a texel view. Vulkan cannot give an image chosen pitches, so they
+//! see other types through a *shadow* `VkImage`, copied from the buffer before each launch and
+//! back after a launch that writes. All other commands go to the buffer itself.
 
 mod binding;
 mod commands;
@@ -88,9 +88,9 @@ impl Image {
         Ok(image)
     }
 
-    /// Makes a 1D or 2D image whose pixels are those at the start of a buffer.
-    pub fn from_buffer(buffer: &Buffer, shape: Shape, format: Format, row_pitch: u64) -> Self {
-        let layout = Layout { offset: 0, row_pitch, slice_pitch: row_pitch * shape.size[1] };
+    /// Makes an image whose pixels lie in a buffer. The row pitch is a whole number of pixels, and
+    /// the slice pitch a whole number of rows.
+    pub fn from_buffer(buffer: &Buffer, shape: Shape, format: Format, layout: Layout) -> Self {
         let shadow = (shape.dim != ImageDim::Buffer).then(|| Texels::new(shape, format));
         Self::with_store(
             shape,

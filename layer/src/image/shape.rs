@@ -51,6 +51,7 @@ pub(super) fn in_bytes([width, rows, slices]: Pixels, element: u64) -> Extent {
 
 /// A region of an image, as Vulkan names it.
 pub(super) struct Subresource {
+    pub dim: ImageDim,
     pub layers: vk::ImageSubresourceLayers,
     pub offset: vk::Offset3D,
     pub extent: vk::Extent3D,
@@ -67,6 +68,7 @@ impl Subresource {
             .layer_count(count as u32);
         let ([x, y, z], [width, height, depth]) = (origin.map(|n| n as _), region.map(|n| n as _));
         Self {
+            dim,
             layers,
             offset: vk::Offset3D { x, y, z },
             extent: vk::Extent3D { width, height, depth },

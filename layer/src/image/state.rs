@@ -15,7 +15,7 @@ use ash::vk::FormatFeatureFlags as Features;
 use vkcl_ir::{ImageAccess, ImageDim};
 
 use super::format::{IDENTITY, Swizzle};
-use super::{ChannelOrder, ChannelType, Format, support};
+use super::{ChannelType, Format, support};
 use crate::{Capabilities, Device};
 
 const FILTER_BY_FETCHES: u32 = 1 << 20;
@@ -40,10 +40,8 @@ fn sampled(device: &Device, format: Format) -> u32 {
     if format.is_packed() {
         return kind(format) | FILTER_BY_FETCHES;
     }
-    // A Vulkan border has an alpha of 1 wherever the format has none.
-    let has_border = !matches!(format.order, ChannelOrder::Rx | ChannelOrder::Rgx);
     let filters = || support::has(device, format.sampled(), Features::SAMPLED_IMAGE_FILTER_LINEAR);
-    if format.data.is_integer() || (has_border && filters()) { 0 } else { FILTER_BY_FETCHES }
+    if format.data.is_integer() || filters() { 0 } else { FILTER_BY_FETCHES }
 }
 
 fn swizzle(swizzle: Swizzle) -> u32 {

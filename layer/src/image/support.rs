@@ -25,7 +25,7 @@ pub struct ImageLimits {
     pub read_write_args: u32,
     /// The most samplers in a kernel.
     pub samplers: u32,
-    /// What the row pitch of a 2D image made from a buffer is a multiple of.
+    /// What the row pitch of an image made from a buffer is a multiple of.
     pub pitch_alignment: u32,
     /// What the host pointer of that buffer is a multiple of.
     pub base_alignment: u32,
