@@ -4,8 +4,8 @@ use opencl_sys::*;
 use vkcl_compiler::ImageDim;
 use vkcl_layer::image::{Format, ImageLimits, Shape};
 
-use super::descriptor::{Pitches, read_format, read_properties, read_shape, read_type};
 use super::TYPES;
+use super::descriptor::{Pitches, read_format, read_properties, read_shape, read_type};
 use crate::abi::{Answer, Handle, In, Out, Result, error};
 use crate::context::Context;
 use crate::memory::check_flags;
@@ -38,7 +38,11 @@ pub fn get_image_requirements_info(
 }
 
 /// How long a side may be on every device: for one type, or else for all that have that side.
-fn longest(context: &Context, dim: Option<ImageDim>, side: fn(Shape) -> Option<u64>) -> Result<u64> {
+fn longest(
+    context: &Context,
+    dim: Option<ImageDim>,
+    side: fn(Shape) -> Option<u64>,
+) -> Result<u64> {
     let dims = TYPES.iter().map(|&(_, each)| each).filter(|&each| dim.unwrap_or(each) == each);
     let largest = dims.flat_map(|dim| {
         let limits = context.devices.iter().map(|device| ImageLimits::of(device.layer));

@@ -118,7 +118,11 @@ fn buffer_copy(span: Span, layout: Layout, element: u64, part: Subresource) -> v
     // The layers of a 1D array are a row apart, which is what a height of 0 asks for.
     let is_line = part.dim == ImageDim::LineArray;
     vk::BufferImageCopy::default()
-        .buffer_image_height(if is_line { 0 } else { (layout.slice_pitch / layout.row_pitch) as u32 })
+        .buffer_image_height(if is_line {
+            0
+        } else {
+            (layout.slice_pitch / layout.row_pitch) as u32
+        })
         .buffer_offset(span.offset + layout.offset)
         .buffer_row_length((layout.row_pitch / element) as u32)
         .image_subresource(part.layers)

@@ -1,10 +1,12 @@
 //! Which images a device can have.
 
+use std::sync::{LazyLock, OnceLock};
+
 use ash::vk::{self, FormatFeatureFlags as Features};
 use vkcl_ir::{ImageAccess, ImageDim};
 
 use super::{ChannelOrder, Format, Pixels, Shape};
-use crate::Device;
+use crate::{Device, devices};
 
 /// A device's limits on images, as `clGetDeviceInfo` reports them. Sizes are in pixels.
 #[derive(Clone, Copy, Debug)]
@@ -94,7 +96,13 @@ pub(super) fn has(device: &Device, format: vk::Format, features: Features) -> bo
     properties(device, format).optimal_tiling_features.contains(features)
 }
 
+/// Every launch asks about its images, and some drivers take microseconds to answer.
 fn properties(device: &Device, format: vk::Format) -> vk::FormatProperties {
+    const FORMATS: usize = vk::Format::R32G32B32A32_SFLOAT.as_raw() as usize + 1;
+    static KNOWN: LazyLock<Vec<[OnceLock<vk::FormatProperties>; FORMATS]>> =
+        LazyLock::new(|| devices().iter().map(|_| [const { OnceLock::new() }; FORMATS]).collect());
     // SAFETY: the physical device is the instance's, and the format is one of Vulkan 1.0.
-    unsafe { device.instance().get_physical_device_format_properties(device.physical(), format) }
+    *KNOWN[device.index()][format.as_raw() as usize].get_or_init(|| unsafe {
+        device.instance().get_physical_device_format_properties(device.physical(), format)
+    })
 }

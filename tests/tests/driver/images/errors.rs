@@ -30,7 +30,12 @@ fn bad_descriptors() {
             (cl_image_desc { image_depth: usize::MAX, ..plane }, CL_SUCCESS),
             (line, CL_INVALID_IMAGE_DESCRIPTOR),
             (cl_image_desc { buffer, ..line }, CL_INVALID_IMAGE_SIZE),
-            (cl_image_desc { buffer, ..volume }, CL_INVALID_IMAGE_DESCRIPTOR),
+            (cl_image_desc { buffer, ..volume }, CL_INVALID_IMAGE_SIZE),
+            (
+                cl_image_desc { buffer, image_row_pitch: 54, ..plane },
+                CL_INVALID_IMAGE_FORMAT_DESCRIPTOR,
+            ),
+            (cl_image_desc { buffer: image, ..volume }, CL_INVALID_IMAGE_DESCRIPTOR),
             (cl_image_desc { buffer: image, ..line }, CL_INVALID_IMAGE_DESCRIPTOR),
             (
                 cl_image_desc { buffer: image, image_width: 12, ..plane },
@@ -51,6 +56,7 @@ fn bad_formats_flags_and_pitches() {
         assert_eq!(create(0, (CL_RGBA, 0)), CL_INVALID_IMAGE_FORMAT_DESCRIPTOR);
         assert_eq!(create(0, (CL_RG, CL_UNORM_SHORT_565)), CL_INVALID_IMAGE_FORMAT_DESCRIPTOR);
         assert_eq!(create(0, (CL_DEPTH, CL_FLOAT)), CL_IMAGE_FORMAT_NOT_SUPPORTED);
+        assert_eq!(create(0, (CL_Rx, CL_SIGNED_INT8)), CL_SUCCESS);
         assert_eq!(create(CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY, BYTES), CL_INVALID_VALUE);
         assert_eq!(create(CL_MEM_COPY_HOST_PTR, BYTES), CL_INVALID_HOST_PTR);
         let huge = usize::MAX - 3;

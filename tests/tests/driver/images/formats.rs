@@ -1,7 +1,7 @@
 //! Kernels read and write every listed format, and every image type.
 
 use vkcl_tests::sys::*;
-use vkcl_tests::{Kernel, Rig};
+use vkcl_tests::{Arg, Info, Kernel, Rig};
 
 use super::model::*;
 
@@ -144,6 +144,41 @@ fn a_work_item_sees_its_own_write_after_a_fence() {
         let kernel = kernel(rig, PLANE, BYTES, "read_write", body);
         rig.launch(&kernel, &PLANE.size, &[], &mut [&mut &picture.image, &mut got]);
         assert_eq!(got, colours(&other));
+    });
+}
+
+#[test]
+fn a_kernel_may_have_as_many_images_as_the_device_reports() {
+    vkcl_tests::run(|rig| {
+        let limit = |name| rig.device.info::<u32>(name).unwrap() as usize;
+        let (reads, writes) =
+            (limit(CL_DEVICE_MAX_READ_IMAGE_ARGS), limit(CL_DEVICE_MAX_WRITE_IMAGE_ARGS));
+        let room = rig.device.info::<usize>(CL_DEVICE_MAX_PARAMETER_SIZE).unwrap() / 8;
+        for (reads, writes) in [(reads.min(room - 1), 1), (1, writes)] {
+            let params = (0..reads + writes)
+                .map(|i| format!("{} image1d_t i{i}", if i < reads { "" } else { "write_only" }));
+            let body = (0..reads + writes).map(|i| match i < reads {
+                true => format!("sum ^= read_imageui(i{i}, x);"),
+                false => format!("write_imageui(i{i}, x, sum);"),
+            });
+            let source = format!(
+                "kernel void k({}) {{ int x = get_global_id(0); uint4 sum = 0; {} }}",
+                params.collect::<Vec<_>>().join(", "),
+                body.collect::<String>()
+            );
+            let kernel = rig.kernel(source, "");
+            let picture = |seed| Picture::new(rig, LINE, BYTES, seed as u64);
+            let mut pictures: Vec<_> = (0..reads + writes).map(picture).collect();
+            let images: Vec<_> = pictures.iter().map(|p| &p.image as &dyn Arg).collect();
+            kernel.set_args(&images).unwrap();
+            rig.queue.launch(&kernel, &LINE.size, &[]).unwrap();
+            let (read, written) = pictures.split_at_mut(reads);
+            let byte = |i: usize| read.iter().fold(0, |sum, picture| sum ^ picture.bytes[i]);
+            for picture in written {
+                picture.bytes = (0..picture.bytes.len()).map(byte).collect();
+                picture.check(rig, "one of many");
+            }
+        }
     });
 }
 

@@ -8,5 +8,6 @@ mod commands;
 mod errors;
 mod formats;
 mod model;
+mod requirements;
 mod sampling;
 mod sharing;

@@ -191,7 +191,9 @@ impl Picture {
         let mut desc = image_desc(kind.code, kind.size);
         let buffer = (kind.code == BUFFER.code).then(|| rig.buffer(&vec![0u8; bytes.len()]));
         desc.buffer = buffer.as_ref().map_or(desc.buffer, |buffer| buffer.raw());
-        let image = rig.context.image(CL_MEM_READ_WRITE, format, &desc).unwrap();
+        let mut made = [CL_MEM_READ_WRITE, CL_MEM_WRITE_ONLY, CL_MEM_READ_ONLY].into_iter();
+        let image = made.find_map(|flags| rig.context.image(flags, format, &desc).ok());
+        let image = image.expect("the format is listed for some use");
         rig.queue.write_image(&image, [0; 3], kind.size, &bytes).unwrap();
         Self { image, format, size: kind.size, bytes }
     }

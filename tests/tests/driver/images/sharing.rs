@@ -3,7 +3,7 @@
 use std::ptr::{null, null_mut};
 
 use vkcl_tests::sys::*;
-use vkcl_tests::{cl, image_desc};
+use vkcl_tests::{Info, cl, image_desc};
 
 use super::calls;
 use super::model::*;
@@ -29,6 +29,57 @@ fn a_2d_image_and_its_buffer_see_each_others_changes() {
         }
         calls::fill(rig, &to, [9; 4], [1, 0, 0], [2, 2, 1]).unwrap();
         assert_eq!(rig.read(&buffers[1]), [121, 9, 9, 20, 125, 9, 9, 20]);
+    });
+}
+
+#[test]
+fn every_type_lies_in_its_buffer_at_its_pitches() {
+    vkcl_tests::run(|rig| {
+        for kind in [LINE, LINES, PLANE, PLANES, VOLUME] {
+            let (row, slice) = (if kind.code == LINES.code { 32 } else { 16 }, 128);
+            let index = |[x, y, z]: Triple| x + y * row + z * slice;
+            let mut want: Vec<u32> = (0..640).collect();
+            let buffer = rig.buffer(&want);
+            let image_slice_pitch = 4 * if kind.code == LINES.code { row } else { slice };
+            let desc = image_desc(kind.code, kind.size);
+            let desc = cl_image_desc {
+                buffer: buffer.raw(),
+                image_row_pitch: 64,
+                image_slice_pitch,
+                ..desc
+            };
+            let image = rig.context.image(0, (CL_R, CL_UNSIGNED_INT32), &desc).unwrap();
+            let source = format!(
+                "kernel void k(read_write {} image) {{
+                    int4 at = (int4)(get_global_id(0), get_global_id(1), get_global_id(2), 0);
+                    write_imageui(image, at.{1}, read_imageui(image, at.{1}) * 3);
+                }}",
+                kind.name, kind.lanes
+            );
+            rig.launch(&rig.kernel(source, "-cl-std=CL3.0"), &kind.size, &[], &mut [&mut &image]);
+            positions(kind.size).for_each(|at| want[index(at)] *= 3);
+            assert_eq!(rig.read(&buffer), want, "{}", kind.name);
+
+            let pixels: Vec<_> = positions(kind.size).map(|at| want[index(at)]).collect();
+            let mut got = vec![0; pixels.len()];
+            rig.queue.read_image(&image, [0; 3], kind.size, &mut got).unwrap();
+            assert_eq!(got, pixels, "{}", kind.name);
+        }
+    });
+}
+
+#[test]
+fn a_view_of_an_image_reports_only_a_buffer_as_its_buffer() {
+    vkcl_tests::run(|rig| {
+        let buffer = rig.buffer(&[0u32; 4]);
+        let over = |buffer| {
+            let desc = cl_image_desc { buffer, ..image_desc(PLANE.code, [2, 2, 1]) };
+            rig.context.image(0, BYTES, &desc).unwrap()
+        };
+        for root in [null_mut(), buffer.raw()] {
+            let parent = over(root);
+            assert_eq!(over(parent.raw()).info(CL_IMAGE_BUFFER), Ok(root.addr()));
+        }
     });
 }
 
