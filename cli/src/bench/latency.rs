@@ -1,0 +1,90 @@
+//! The cost of calls, and the time from source to a first result.
+
+use std::fmt::Write;
+use std::time::SystemTime;
+
+use anyhow::{Result, ensure};
+use vkcl_client::sys::CL_MEM_READ_WRITE;
+
+use super::Benchmark;
+use super::rig::{Figure, Rig, Seconds};
+
+pub const CALLS: &[Benchmark] = &[
+    ("launch-and-finish", |rig| launches(rig, 1)),
+    ("launch-streamed", |rig| launches(rig, 1000)),
+    ("small-round-trip", round_trip),
+    ("create-buffer", create_buffer),
+];
+pub const BUILDS: &[Benchmark] = &[
+    ("first-result-1", |rig| first_result(rig, 1)),
+    ("first-result-16", |rig| first_result(rig, 16)),
+];
+
+const INCREMENT: &str = "kernel void k(global uint *p) { p[get_global_id(0)] += 1; }";
+
+/// Launches that each depend on the one before, with a `clFinish` after every `count`.
+fn launches(rig: &Rig, count: usize) -> Result<Figure> {
+    let counters = rig.output::<u32>(64)?;
+    let kernel = rig.kernel(INCREMENT, &[&counters])?;
+    let mut total = 0;
+    let time = rig.time(|| {
+        total += count as u32;
+        (0..count).try_for_each(|_| rig.queue.launch(&kernel, &[64], &[]))?;
+        rig.queue.finish()
+    })?;
+    rig.check(&counters, |_| total)?;
+    Ok(time.microseconds_each(count))
+}
+
+/// A blocking write, a launch and a blocking read, of 256 bytes.
+fn round_trip(rig: &Rig) -> Result<Figure> {
+    let buffer = rig.output::<u32>(64)?;
+    let kernel = rig.kernel(INCREMENT, &[&buffer])?;
+    let (mut counters, mut total) = ([0u32; 64], 0);
+    let time = rig.time(|| {
+        total += 1;
+        rig.queue.write(&buffer, 0, &counters)?;
+        rig.queue.launch(&kernel, &[64], &[])?;
+        rig.queue.read_into(&buffer, 0, &mut counters)
+    })?;
+    ensure!(counters == [total; 64], "the counters are {counters:?} but should all be {total}");
+    Ok(time.microseconds_each(1))
+}
+
+/// Creates and releases a buffer of 4 KiB.
+fn create_buffer(rig: &Rig) -> Result<Figure> {
+    let create = |_| rig.context.empty_buffer::<u32>(CL_MEM_READ_WRITE, 1024).map(drop);
+    Ok(rig.time(|| (0..100).try_for_each(create))?.microseconds_each(100))
+}
+
+/// Builds a program of `count` kernels, runs each, and reads the result. Each program has a new
+/// constant in its code, so that no cache can help.
+fn first_result(rig: &Rig, count: u32) -> Result<Figure> {
+    let time = rig.median(|| {
+        let salt = SystemTime::UNIX_EPOCH.elapsed()?.as_micros() as u32;
+        let mut source = String::new();
+        for number in 0..count {
+            let factor = 2 * number + 3;
+            writeln!(source, "kernel void k{number}(global uint *p) {{")?;
+            writeln!(
+                source,
+                "    p[get_global_id(0)] = p[get_global_id(0)] * {factor} + {salt}u;\n}}"
+            )?;
+        }
+        let buffer = rig.output::<u32>(64)?;
+        rig.queue.finish()?;
+        let time = Seconds::of(|| {
+            let program = rig.context.build(&source, "")?;
+            for number in 0..count {
+                let kernel = program.kernel(&format!("k{number}"))?;
+                kernel.set_args(&[&buffer])?;
+                rig.queue.launch(&kernel, &[64], &[])?;
+            }
+            Ok(rig.queue.read_into(&buffer, 0, &mut [0u32; 64])?)
+        })?;
+        let expected =
+            (0..count).fold(0u32, |x, number| x.wrapping_mul(2 * number + 3).wrapping_add(salt));
+        rig.check(&buffer, |_| expected).map(|()| time)
+    })?;
+    Ok(time.milliseconds())
+}
