@@ -9,3 +9,5 @@ mod number;
 mod printf;
 mod relational;
 mod table;
+
+pub use table::HALVES;

@@ -1,0 +1,199 @@
+//! Each function's bounds from the specification, and its reference.
+
+use std::f64::consts::PI;
+
+use super::arguments::Row;
+use super::format::{DOUBLE, FLOAT, Format, HALF};
+use super::judge::{Function as F, check};
+use super::reference;
+
+const ALL: [Format; 3] = [HALF, FLOAT, DOUBLE];
+
+#[test]
+fn exponentials_and_logarithms_keep_their_bounds() {
+    let functions = [
+        F::new("exp(a)", 2.0, 3.0, |r| pxfm::f_exp(r.a)),
+        F::new("exp2(a)", 2.0, 3.0, |r| pxfm::f_exp2(r.a)),
+        F::new("exp10(a)", 2.0, 3.0, |r| pxfm::f_exp10(r.a)),
+        F::new("expm1(a)", 2.0, 3.0, |r| pxfm::f_expm1(r.a)),
+        F::new("log(a)", 2.0, 3.0, |r| pxfm::f_log(r.a)),
+        F::new("log2(a)", 2.0, 3.0, |r| pxfm::f_log2(r.a)),
+        F::new("log10(a)", 2.0, 3.0, |r| pxfm::f_log10(r.a)),
+        F::new("log1p(a)", 2.0, 2.0, |r| pxfm::f_log1p(r.a)),
+        F::new("sinh(a)", 2.0, 4.0, |r| pxfm::f_sinh(r.a)),
+        F::new("cosh(a)", 2.0, 4.0, |r| pxfm::f_cosh(r.a)),
+        F::new("tanh(a)", 2.0, 5.0, |r| pxfm::f_tanh(r.a)),
+        F::new("asinh(a)", 2.0, 4.0, |r| pxfm::f_asinh(r.a)),
+        F::new("acosh(a)", 2.0, 4.0, |r| pxfm::f_acosh(r.a)),
+        F::new("atanh(a)", 2.0, 5.0, |r| pxfm::f_atanh(r.a)),
+    ];
+    check(&ALL, "", &functions);
+}
+
+#[test]
+fn powers_and_roots_keep_their_bounds() {
+    let functions = [
+        F::new("pow(a, b)", 4.0, 16.0, |r| r.a.powf(r.b)),
+        F::new("pow(a, (T)3)", 4.0, 16.0, |r| r.a.powf(3.0)),
+        F::new("powr(a, b)", 4.0, 16.0, |r| reference::powr(r.a, r.b)),
+        F::new("pown(a, n)", 4.0, 16.0, |r| r.a.powf(r.n.into())),
+        F::new("rootn(a, n)", 4.0, 16.0, |r| reference::rootn(r.a, r.n)),
+        F::new("sqrt(a)", 1.5, 3.0, |r| r.a.sqrt()).exact_for_double(),
+        F::new("rsqrt(a)", 1.0, 2.0, |r| pxfm::f_rsqrt(r.a)),
+        F::new("cbrt(a)", 2.0, 2.0, |r| libm::cbrt(r.a)),
+        F::new("hypot(a, b)", 2.0, 4.0, |r| r.a.hypot(r.b)),
+    ];
+    check(&ALL, "", &functions);
+}
+
+#[test]
+fn trigonometry_keeps_its_bounds_at_any_angle() {
+    let functions = [
+        F::new("sin(a)", 2.0, 4.0, |r| pxfm::f_sin(r.a)),
+        F::new("cos(a)", 2.0, 4.0, |r| pxfm::f_cos(r.a)),
+        F::new("sincos(a, &t), t", 2.0, 4.0, |r| pxfm::f_cos(r.a)),
+        F::new("tan(a)", 2.0, 5.0, |r| pxfm::f_tan(r.a)),
+        F::new("sinpi(a)", 2.0, 4.0, |r| reference::sinpi(r.a)),
+        F::new("cospi(a)", 2.0, 4.0, |r| reference::cospi(r.a)),
+        F::new("tanpi(a)", 2.0, 6.0, |r| reference::tanpi(r.a)),
+        F::new("asin(a)", 2.0, 4.0, |r| pxfm::f_asin(r.a)),
+        F::new("acos(a)", 2.0, 4.0, |r| pxfm::f_acos(r.a)),
+        F::new("atan(a)", 2.0, 5.0, |r| pxfm::f_atan(r.a)),
+        F::new("atan2(a, b)", 2.0, 6.0, |r| r.a.atan2(r.b)),
+        F::new("asinpi(a)", 2.0, 5.0, |r| pxfm::f_asinpi(r.a)),
+        F::new("acospi(a)", 2.0, 5.0, |r| pxfm::f_acospi(r.a)),
+        F::new("atanpi(a)", 2.0, 5.0, |r| pxfm::f_atanpi(r.a)),
+        F::new("atan2pi(a, b)", 2.0, 6.0, |r| r.a.atan2(r.b) / PI),
+        F::new("degrees(a)", 2.0, 2.0, |r| r.a.to_degrees()),
+        F::new("radians(a)", 2.0, 2.0, |r| r.a.to_radians()),
+    ];
+    check(&ALL, "", &functions);
+}
+
+#[test]
+fn error_and_gamma_functions_keep_their_bounds() {
+    let functions = [
+        F::new("erf(a)", 4.0, 16.0, |r| libm::erf(r.a)),
+        F::new("erfc(a)", 4.0, 16.0, |r| libm::erfc(r.a)),
+        F::new("tgamma(a)", 4.0, 16.0, |r| pxfm::f_tgamma(r.a)),
+        // The specification sets no bound. Below zero, large terms cancel.
+        F::new("lgamma(a)", 4.0, 16.0, |r| libm::lgamma(r.a)).only(|r| r.a.is_sign_positive()),
+        F::new("lgamma(a)", 4.0, 16.0, |r| libm::lgamma(r.a)).absolute_below(8.0),
+        F::exact("lgamma_r(a, &i), i", |r| match r.a {
+            ..=0.0 if r.a.fract() == 0.0 => 0.0,
+            _ => libm::lgamma_r(r.a).1.into(),
+        })
+        .only(|r| r.a.is_finite()),
+    ];
+    check(&ALL, "", &functions);
+}
+
+#[test]
+fn rounding_and_choosing_are_exact() {
+    let functions = [
+        F::exact("floor(a)", |r| r.a.floor()),
+        F::exact("ceil(a)", |r| r.a.ceil()),
+        F::exact("trunc(a)", |r| r.a.trunc()),
+        F::exact("round(a)", |r| r.a.round()),
+        F::exact("rint(a)", |r| r.a.round_ties_even()),
+        F::exact("fract(a, &t)", |r| reference::fract(r.format, r.a)),
+        F::exact("fract(a, &t), t", |r| r.a.floor()),
+        F::exact("modf(a, &t)", |r| libm::modf(r.a).0),
+        F::exact("modf(a, &t), t", |r| r.a.trunc()),
+        F::exact("fabs(a)", |r| r.a.abs()),
+        F::exact("sign(a)", |r| reference::sign(r.a)),
+        F::exact("copysign(a, b)", |r| r.a.copysign(r.b)).only(|r| !r.b.is_nan()),
+        F::exact("nextafter(a, b)", |r| reference::nextafter(r.format, r.a, r.b)),
+        F::exact("fdim(a, b)", |r| libm::fdim(r.a, r.b)),
+        F::exact("fmin(a, b)", |r| r.a.min(r.b)).either_zero(),
+        F::exact("fmax(a, b)", |r| r.a.max(r.b)).either_zero(),
+        F::exact("minmag(a, b)", |r| reference::minmag(r.a, r.b)).either_zero(),
+        F::exact("maxmag(a, b)", |r| reference::maxmag(r.a, r.b)).either_zero(),
+        F::exact("isless(a, b)", |r| (r.a < r.b).into()),
+        F::exact("isgreaterequal(a, b)", |r| (r.a >= r.b).into()),
+        F::exact("isequal(a, b)", |r| (r.a == r.b).into()),
+    ];
+    check(&ALL, "", &functions);
+}
+
+#[test]
+fn scaling_remainders_and_fma_are_exact() {
+    let functions = [
+        F::exact("ldexp(a, n)", |r| reference::scale(r.a, r.n)),
+        F::exact("frexp(a, &i)", |r| libm::frexp(r.a).0),
+        F::exact("frexp(a, &i), i", |r| libm::frexp(r.a).1.into()),
+        F::exact("logb(a)", |r| reference::exponent(r.a)),
+        F::exact("clamp(ilogb(a), -2000, 2000)", |r| {
+            if r.a.is_nan() { 2000.0 } else { reference::exponent(r.a).clamp(-2000.0, 2000.0) }
+        }),
+        F::exact("fmod(a, b)", |r| r.a % r.b),
+        F::exact("remainder(a, b)", |r| libm::remainder(r.a, r.b)),
+        F::exact("remquo(a, b, &i), i", |r| reference::quotient(r.a, r.b)),
+        F::exact("fma(a, b, c)", |r| reference::fma(r.format, r.a, r.b, r.c)).only(|r| {
+            avoids_denormals(r) && !r.c.is_subnormal() && !r.a.mul_add(r.b, r.c).is_subnormal()
+        }),
+    ];
+    check(&ALL, "", &functions);
+}
+
+/// Whether no operand or result of arithmetic is a denormal double, which some drivers flush.
+fn avoids_denormals(r: Row) -> bool {
+    ![r.a, r.b, r.a + r.b, r.a * r.b, r.a / r.b, 1.0 / r.a].into_iter().any(f64::is_subnormal)
+}
+
+#[test]
+fn operators_keep_their_bounds() {
+    let functions = [
+        F::exact("a + b", |r| r.a + r.b),
+        F::exact("a * b", |r| r.a * r.b),
+        F::exact("a * 0 + 0", |r| r.a * 0.0 + 0.0),
+        F::new("a / b", 1.0, 2.5, |r| r.a / r.b).exact_for_double(),
+        F::new("1 / a", 1.0, 2.5, |r| 1.0 / r.a).exact_for_double(),
+    ];
+    check(&ALL, "", &functions.map(|function| function.only(avoids_denormals)));
+}
+
+#[test]
+fn half_prefixed_functions_keep_their_bound_and_special_values() {
+    let rough = |text, reference| F::new(text, 0.0, 8192.0, reference);
+    let bounded = |r: Row| r.a.abs() <= 65536.0 || !r.a.is_finite();
+    let functions = [
+        rough("half_sin(a)", |r| r.a.sin()).only(bounded),
+        rough("half_cos(a)", |r| r.a.cos()).only(bounded),
+        rough("half_tan(a)", |r| r.a.tan()).only(bounded),
+        rough("half_exp(a)", |r| r.a.exp()),
+        rough("half_exp2(a)", |r| r.a.exp2()),
+        rough("half_exp10(a)", |r| 10f64.powf(r.a)),
+        rough("half_log(a)", |r| r.a.ln()),
+        rough("half_log2(a)", |r| r.a.log2()),
+        rough("half_log10(a)", |r| r.a.log10()),
+        rough("half_powr(a, b)", |r| reference::powr(r.a, r.b)),
+        rough("half_sqrt(a)", |r| r.a.sqrt()),
+        rough("half_rsqrt(a)", |r| r.a.sqrt().recip()),
+        rough("half_recip(a)", |r| r.a.recip()),
+        rough("half_divide(a, b)", |r| r.a / r.b),
+    ];
+    check(&[FLOAT], "", &functions);
+}
+
+#[test]
+fn relaxed_and_native_functions_are_roughly_right() {
+    let moderate = |r: Row| [r.a, r.b].iter().all(|x| (0.1..3.0).contains(&x.abs()));
+    let rough = |text, reference| F::new(text, 0.0, 8192.0, reference).absolute_below(1.0);
+    let functions = [
+        rough("sin(a) + native_cos(b)", |r| r.a.sin() + r.b.cos()),
+        rough("cos(a) + native_sin(b)", |r| r.a.cos() + r.b.sin()),
+        rough("tan(a / 4) * native_tan(b / 4)", |r| (r.a / 4.0).tan() * (r.b / 4.0).tan()),
+        rough("exp(a) + native_exp(b)", |r| r.a.exp() + r.b.exp()),
+        rough("exp10(a) + native_exp10(b)", |r| 10f64.powf(r.a) + 10f64.powf(r.b)),
+        rough("log(fabs(a)) + native_log(fabs(b))", |r| (r.a * r.b).abs().ln()),
+        rough("log10(fabs(a)) + native_log10(fabs(b))", |r| (r.a * r.b).abs().log10()),
+        rough("powr(fabs(a), b) + native_powr(fabs(a), b)", |r| 2.0 * r.a.abs().powf(r.b)),
+        rough("pow(a, trunc(b))", |r| r.a.powf(r.b.trunc())),
+        rough("pown(a, b)", |r| r.a.powi(r.b as i32)),
+        rough("rootn(a, (int)b | 1)", |r| reference::rootn(r.a, r.b as i32 | 1)),
+        rough("native_divide(a, b) * native_recip(b)", |r| r.a / r.b / r.b),
+        rough("sinh(a) + cosh(a) * tanh(b)", |r| r.a.sinh() + r.a.cosh() * r.b.tanh()),
+    ];
+    check(&[FLOAT], "-cl-fast-relaxed-math", &functions.map(|function| function.only(moderate)));
+}
