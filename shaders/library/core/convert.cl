@@ -41,11 +41,12 @@ static double __whole_rtp(double x) { return __is_subnormal(x) ? !signbit(x) : _
 static double __whole_rtn(double x) { return __is_subnormal(x) ? -signbit(x) : __whole_down(x); }
 
 // Where FROM cannot hold TO's maximum it rounds up, to the first number that is too large.
-#define SATURATE(TO, FROM) \
+#define SATURATE(TO, FROM, DIGITS) \
     CONVERSION(TO, _sat)(FROM x) { \
-        TO bounded = x >= (FROM)MAX_OF(TO) ? MAX_OF(TO) : (TO)x; \
-        TO least = (MIN_OF(TO) == 0) | (x != x) ? (TO)0 : MIN_OF(TO); \
-        return x > (FROM)MIN_OF(TO) ? bounded : least; \
+        FROM raised = __greater(x, (FROM)MIN_OF(TO)), top = (FROM)MAX_OF(TO); \
+        TO bounded = BITS_OF(TO) < DIGITS ? (TO)__lesser(raised, top) \
+                                          : x >= top ? MAX_OF(TO) : (TO)raised; \
+        return (MIN_OF(TO) != 0) & (x != x) ? (TO)0 : bounded; \
     }
 
 #define ROUNDED(suffix, TO, FROM, whole) \
@@ -61,8 +62,8 @@ static double __whole_rtn(double x) { return __is_subnormal(x) ? -signbit(x) : _
 
 #define TO_INTEGER(TO, S, U) \
     EACH_INTEGER(INTEGER_FROM_INTEGER, TO) \
-    SATURATE(TO, float) \
-    SATURATE(TO, double) \
+    SATURATE(TO, float, FLT_MANT_DIG) \
+    SATURATE(TO, double, DBL_MANT_DIG) \
     CONVERSION(TO, _sat)(half x) { return convert_##TO##_sat((float)x); } \
     INTEGER_FROM_FLOAT(TO, half, __half_to_float(as_ushort(x))) \
     INTEGER_FROM_FLOAT(TO, float, x) \

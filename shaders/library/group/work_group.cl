@@ -94,10 +94,7 @@ INTEGER(uint)
 INTEGER(long)
 INTEGER(ulong)
 
-#define FLOAT(T) \
-    T __lesser(T a, T b) IR("binary.f_min"); \
-    T __greater(T a, T b) IR("binary.f_max"); \
-    ARITHMETIC(T, -INFINITY, INFINITY, __lesser, __greater)
+#define FLOAT(T) ARITHMETIC(T, -INFINITY, INFINITY, __lesser, __greater)
 EACH_FLOAT(FLOAT)
 
 COLLECTIVE int work_group_all(int predicate) { return work_group_reduce_and(predicate != 0); }

@@ -14,15 +14,12 @@ static bool is_infinite(real x) { return fabs(x) == (real)INFINITY; }
 static bool is_finite(real x) { return fabs(x) < (real)INFINITY; }
 static bool has_sign(real x) { return (signed_word)AS_WORD(x) < 0; }
 
+// |x|, for use as an integer.
+static real magnitude(real x) { return AS_REAL(__magnitude_bits(x)); }
+
 // x, negated if `source` has its sign set.
 static real flip_sign(real x, real source) {
     return AS_REAL(AS_WORD(x) ^ (AS_WORD(source) & SIGN_BIT));
-}
-
-// An integer that is ordered as the numbers are. Both zeros give 0.
-static signed_word ordinal(real x) {
-    signed_word magnitude = AS_WORD(x) & ~SIGN_BIT;
-    return has_sign(x) ? -magnitude : magnitude;
 }
 
 LANEWISE real copysign(real x, real y) {
@@ -35,7 +32,7 @@ LANEWISE real nan(word code) {
 }
 
 LANEWISE real nextafter(real x, real y) {
-    signed_word from = ordinal(x), to = ordinal(y);
+    signed_word from = __ordinal(x), to = __ordinal(y);
     real next = AS_REAL(AS_WORD(x) + ((from < to) == has_sign(x) ? -1 : 1));
     next = from == 0 ? copysign(AS_REAL(1), y) : next;
     next = from == to ? y : next;

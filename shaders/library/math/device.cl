@@ -4,7 +4,6 @@ bool __has_fused_fma(void) IR("has.fused_fma");
 bool __has_fused_fma64(void) IR("has.fused_fma64");
 bool __has_accurate_exp2(void) IR("has.accurate_exp2");
 bool __has_relaxed_math(void) IR("has.relaxed_math");
-bool __has_denormals64(void) IR("has.denormals64");
 bool __has_exact_sqrt64(void) IR("has.exact_sqrt64");
 
 #define FUSED PICK(__has_fused_fma(), __has_fused_fma64())
@@ -23,6 +22,7 @@ LANEWISE float native_cos(float) IR("unary.cos");
 LANEWISE float native_exp2(float) IR("unary.exp2");
 LANEWISE float native_log2(float) IR("unary.log2");
 double __device_sqrt(double) IR("unary.sqrt");
+double __device_rsqrt(double) IR("unary.rsqrt");
 
 // a / b, for a divisor far from the ends of the range.
 static float moderate_divide(float a, float b) { return native_divide(a, b); }

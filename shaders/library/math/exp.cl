@@ -6,8 +6,13 @@
 // x, brought within ±limit. NaN stays.
 static real confine(real x, real limit) { return fabs(x) > limit ? copysign(limit, x) : x; }
 
-// 2^n * exp(r), for |r| <= ln(2) / 2.
-static real scaled_exp(real r, int n) { return scale(MAD(MAD(exp_poly(r), r, 1), r, 1), n); }
+// 2^n * exp(r), for |r| <= ln(2) / 2, where `sum` is n + ROUNDER. If n is out of range, r is unused.
+static real scaled_exp(real r, real sum) {
+    real m = MAD(MAD(exp_poly(r), r, 1), r, 1), n = sum - ROUNDER;
+    if (fabs(n) < BIAS - 1) return AS_REAL(AS_WORD(m) + (AS_WORD(sum) << FRACTION_BITS));
+    real limit = n < 0 ? (real)0 : (real)INFINITY;
+    return fabs(n) > SCALE_LIMIT ? limit : scale(m, rounded_int(sum));
+}
 
 // The pair p for which exp(x) is 2^n * (1 + p), where |x| <= EXP_LIMIT.
 static real2 exp_parts(real2 x, int *n) {
@@ -25,43 +30,47 @@ static real exp_significand(real2 x, int *n) {
     return sum.hi + (sum.lo + p.lo);
 }
 
-#if PRECISION == 24
-// 2^(x * factor), by the device's Exp2. Both parts of the factor are positive, so infinities pass.
-static float device_exp(float x, float2 factor) {
-    float offset = ROUNDER + BIAS;
-    float biased = min(max(mad(x, factor.hi, offset), ROUNDER + 1), ROUNDER + 2 * BIAS);
-    float rest = mad(x, factor.lo, mad(x, factor.hi, offset - biased));
-    return native_exp2(rest) * as_float(as_uint(biased) << FRACTION_BITS);
-}
-#endif
-
-LANEWISE real exp(real x) {
-#if PRECISION == 24
-    if (__has_relaxed_math()) return native_exp2(x * LOG2E_HI);
-    if (__has_accurate_exp2() && FUSED) return device_exp(x, pair(LOG2E_HI, LOG2E_LO));
-#endif
-    x = confine(x, EXP_LIMIT);
-    real sum = mad(x, LOG2E_HI, ROUNDER), whole = sum - ROUNDER;
-    return scaled_exp(mad(whole, -LN2_LO, mad(whole, -LN2_HI, x)), rounded_int(sum));
-}
-
 LANEWISE real exp2(real x) {
 #if PRECISION == 24
     if (__has_relaxed_math() || __has_accurate_exp2()) return native_exp2(x);
 #endif
-    x = confine(x, (real)SCALE_LIMIT);
     real sum = x + ROUNDER;
-    return scaled_exp((x - (sum - ROUNDER)) * LN2, rounded_int(sum));
+    return scaled_exp((x - (sum - ROUNDER)) * LN2, sum);
+}
+
+#if PRECISION == 24
+// 2^(x * factor - halvings), given a fused `mad`. Infinities pass if the factor's parts agree in sign.
+static float product_exp2(float x, float2 factor, int halvings) {
+    float offset = ROUNDER + (BIAS - halvings);
+    float biased = min(max(mad(x, factor.hi, offset), ROUNDER + 1), ROUNDER + 2 * BIAS);
+    float rest = mad(x, factor.lo, mad(x, factor.hi, offset - biased));
+    return exp2(rest) * as_float(as_uint(biased) << FRACTION_BITS);
+}
+#endif
+
+// exp(x) / 2^halvings, with no early overflow.
+static real halved_exp(real x, int halvings) {
+#if PRECISION == 24
+    if (__has_accurate_exp2() && FUSED) return product_exp2(x, pair(LOG2E_HI, LOG2E_LO), halvings);
+#endif
+    real sum = mad(x, LOG2E_HI, ROUNDER), whole = sum - ROUNDER;
+    return scaled_exp(mad(whole, -LN2_LO, mad(whole, -LN2_HI, x)), sum - halvings);
+}
+
+LANEWISE real exp(real x) {
+#if PRECISION == 24
+    if (__has_relaxed_math()) return native_exp2(x * LOG2E_HI);
+#endif
+    return halved_exp(x, 0);
 }
 
 LANEWISE real exp10(real x) {
 #if PRECISION == 24
     if (__has_relaxed_math()) return native_exp2(x * LOG2_10_HI);
-    if (__has_accurate_exp2() && FUSED) return device_exp(x, pair(LOG2_10_HI, LOG2_10_LO));
+    if (__has_accurate_exp2() && FUSED) return product_exp2(x, pair(LOG2_10_HI, LOG2_10_LO), 0);
 #endif
-    x = confine(x, EXP_LIMIT * 0.5f);
     real sum = mad(x, LOG2_10_HI, ROUNDER), whole = sum - ROUNDER;
-    return scaled_exp(mad(whole, -LOG10_2_LO, mad(whole, -LOG10_2_HI, x)) * LN10, rounded_int(sum));
+    return scaled_exp(mad(whole, -LOG10_2_LO, mad(whole, -LOG10_2_HI, x)) * LN10, sum);
 }
 
 LANEWISE real expm1(real x) {

@@ -20,11 +20,6 @@ static bool is_zero(real x) {
 
 static bool is_ordinary(real x) { return is_finite(x) & !is_zero(x); }
 
-static bool is_less(real a, real b) {
-    if (LOSES_DENORMALS) return (ordinal(a) < ordinal(b)) & !is_nan(a) & !is_nan(b);
-    return a < b;
-}
-
 // A stand-in for x that the device finds zero exactly when `is_zero` does, with the same sign.
 static real settle_denormal(real x) {
     if (PRECISION == 24) return is_zero(x) ? copysign((real)0, x) : x;
@@ -32,9 +27,9 @@ static real settle_denormal(real x) {
     return (fabs(x) < SMALLEST_NORMAL) & !is_zero(x) ? copysign(SMALLEST_NORMAL, x) : x;
 }
 
-// The m in [lowest, 2 * lowest) for which an ordinary |x| is m * 2^exponent.
+// The m in [lowest, 2 * lowest) for which a positive ordinary x is m * 2^exponent.
 static real significand_from(real lowest, real x, int *exponent) {
-    word bits = AS_WORD(fabs(x));
+    word bits = AS_WORD(x);
     int shift = 0;
 #if PRECISION == 53
     bool denormal = bits < AS_WORD(DBL_MIN);
@@ -46,7 +41,10 @@ static real significand_from(real lowest, real x, int *exponent) {
     return AS_REAL(bits - ((word)steps << FRACTION_BITS));
 }
 
-static real significand(real x, int *exponent) { return significand_from((real)1, x, exponent); }
+// The m in [1, 2) for which an ordinary |x| is m * 2^exponent.
+static real significand(real x, int *exponent) {
+    return significand_from((real)1, magnitude(x), exponent);
+}
 
 // x * 2^n, rounded once, for an x that is zero or within 2^±100.
 static real scale(real x, int n) {
@@ -102,7 +100,7 @@ static real full_divide(real a, real b) {
 
 real frexp(real x, int *exponent) {
     int e;
-    real m = significand_from((real)0.5f, x, &e);
+    real m = significand_from((real)0.5f, magnitude(x), &e);
     *exponent = is_ordinary(x) ? e : 0;
     return is_ordinary(x) ? copysign(m, x) : settle_denormal(x);
 }

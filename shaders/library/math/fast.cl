@@ -19,12 +19,19 @@ LANEWISE float half_exp2(float x) { return exp2(x); }
 LANEWISE float half_exp(float x) { return exp2(x * LOG2E_HI); }
 LANEWISE float half_exp10(float x) { return exp2(x * LOG2_10_HI); }
 
-// The device's logarithm, sine and cosine have no relative accuracy near their zeros.
-LANEWISE float half_log(float x) { return log(x); }
-LANEWISE float half_log2(float x) { return log2(x); }
-LANEWISE float half_log10(float x) { return log(x) * LOG10E_HI; }
+// The device's logarithm has no relative accuracy near 1, where two terms of the series serve.
+static float rough_log(float x, float per_doubling) {
+    float f = x - 1, slope = per_doubling * LOG2E_HI;
+    float near = f * mad(f, -0.5f * slope, slope), far = native_log2(x) * per_doubling;
+    return log_special_cases(x, fabs(f) < 0x1p-6f ? near : far);
+}
 
-// Their domain ends at MODERATE_ANGLE. A finite angle beyond it counts as zero.
+LANEWISE float half_log(float x) { return rough_log(x, LN2); }
+LANEWISE float half_log2(float x) { return rough_log(x, 1.0f); }
+LANEWISE float half_log10(float x) { return rough_log(x, LOG10_2_HI + LOG10_2_LO); }
+
+// The device's sine and cosine have no relative accuracy near their zeros. A finite angle beyond
+// MODERATE_ANGLE is outside the domain, and counts as zero.
 static float reduce_bounded_angle(float x, int *quarters) {
     return reduce_moderate_angle((fabs(x) > MODERATE_ANGLE) & is_finite(x) ? 0.0f : fabs(x), quarters);
 }

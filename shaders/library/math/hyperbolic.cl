@@ -2,9 +2,7 @@
 
 // (exp(a) + sign * exp(-a)) / 2, for a >= 0, with no early overflow.
 static real half_exp_sum(real a, real sign) {
-    a = confine(a, EXP_LIMIT);
-    real sum = mad(a, LOG2E_HI, ROUNDER), whole = sum - ROUNDER;
-    real rising = scaled_exp(mad(whole, -LN2_LO, mad(whole, -LN2_HI, a)), rounded_int(sum) - 1);
+    real rising = halved_exp(a, 1);
     return mad(moderate_divide((real)1, rising), sign * 0.25f, rising);
 }
 

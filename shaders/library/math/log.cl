@@ -2,12 +2,12 @@
 
 // `result`, unless x is outside the logarithm's domain or at its ends.
 static real log_special_cases(real x, real result) {
-    result = x < (real)INFINITY ? result : x;
-    result = has_sign(x) ? (real)NAN : result;
+    // The product is infinite for a positive x, and cancels to NaN for a negative one.
+    result = AS_WORD(x) < AS_WORD(INFINITY) ? result : MAD(x, INFINITY, INFINITY);
     return is_zero(x) ? (real)-INFINITY : result;
 }
 
-// The f in [-1/4, 1/2) for which an ordinary |x| is (1 + f) * 2^exponent.
+// The f in [-1/4, 1/2) for which a positive ordinary x is (1 + f) * 2^exponent.
 static real log_reduce(real x, real *exponent) {
     int e;
     real m = significand_from((real)0.75f, x, &e);
@@ -39,6 +39,9 @@ LANEWISE real log2(real x) {
 }
 
 LANEWISE real log10(real x) {
+#if PRECISION == 24
+    if (__has_relaxed_math()) return native_log2(x) * (LOG10_2_HI + LOG10_2_LO);
+#endif
     real exponent, f = log_reduce(x, &exponent);
     real rest = scaled_log1p(f, pair(LOG10E_HI, LOG10E_LO), exponent * LOG10_2_LO);
     return log_special_cases(x, mad(exponent, LOG10_2_HI, rest));
@@ -56,14 +59,33 @@ LANEWISE real log1p(real x) {
     return fabs(x) < POW2(-PRECISION) ? x : log_special_cases(1 + x, finite_log1p(x, 0));
 }
 
-// log|x| for an ordinary x, with enough extra bits for it to be the argument of an exponential.
-// The significand's part is 2 atanh(s), where s = (m - 1) / (m + 1).
-static real2 log_pair(real x) {
-    int e;
-    real f = significand_from(SQRT_HALF, x, &e) - 1;
+// The pair s for which log|x| is exponent * log(2) + 2 atanh(s), for an ordinary x. It is
+// (m - 1) / (m + 1), where m is the significand.
+static real2 atanh_reduce(real x, int *exponent) {
+    real f = significand_from(SQRT_HALF, magnitude(x), exponent) - 1;
     real inverse = moderate_divide((real)1, 2 + f);
     real s = f * inverse;
-    real s_low = residual(MAD(s, -2, f), s, f) * inverse;
+    return pair(s, residual(MAD(s, -2, f), s, f) * inverse);
+}
+
+#if PRECISION == 24
+// log2|x| for an ordinary x, to 29 bits, given a fused `mad`. The low part may be 1% of the high.
+static float2 log2_parts(float x) {
+    int e;
+    float2 s = atanh_reduce(x, &e);
+    float z = s.hi * s.hi;
+    float tail = mad(mad(s.hi, mad(z, atanh_poly(z), THIRD_HI), s.lo), z, s.lo);
+    float high = mad(s.hi, 2 * LOG2E_HI, (float)e);
+    float low = mad(s.hi, 2 * LOG2E_LO, mad(s.hi, 2 * LOG2E_HI, e - high));
+    return pair(high, mad(tail, 2 * LOG2E_HI, low));
+}
+#endif
+
+// log|x| for an ordinary x, with enough extra bits for it to be the argument of an exponential.
+static real2 log_pair(real x) {
+    int e;
+    real2 ratio = atanh_reduce(x, &e);
+    real s = ratio.hi, s_low = ratio.lo;
 #if PRECISION == 24
     float z = s * s;
     float2 half_log = ordered_sum(s, s * z * mad(z, atanh_poly(z), THIRD_HI));

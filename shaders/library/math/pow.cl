@@ -1,62 +1,92 @@
 // Powers: exp(y * log|x|), with the product carried in a pair.
 
-// |x|^y, for an x that is not NaN and a finite y that is not zero.
-static real magnitude_power(real x, real2 y) {
+// From here on, any power but those of 1 is zero or infinite.
+#define HUGE_POWER ((real)0x1p64f)
+// A constant whole power up to this is accurate enough as a product.
+#define SMALL_POWER 8
+
+// |x|^y, for an ordinary x and |y| < HUGE_POWER.
+static real ordinary_power(real x, real2 y) {
+#if PRECISION == 24
+    if (__has_relaxed_math()) return native_exp2(y.hi * native_log2(fabs(x)));
+#endif
     int n;
     real m = exp_significand(pair_product(log_pair(x), y), &n);
-    real limit = is_zero(x) == has_sign(y.hi) ? (real)INFINITY : (real)0;
-    real result = scale(m, n);
-    return is_ordinary(x) ? result : limit;
+    return scale(m, n);
 }
 
-// |x|^y, where neither is NaN and y is not zero. By 2^64, any power but those of 1 is 0 or infinite.
-static real magnitude_power(real x, real y) {
+static real ordinary_power(real x, real y) {
 #if PRECISION == 24
-    if (__has_relaxed_math()) return native_exp2(y * native_log2(fabs(x)));
+    if (FUSED && !__has_relaxed_math()) return product_exp2(y, log2_parts(x), 0);
 #endif
-    return magnitude_power(x, pair(confine(y, (real)0x1p64f), (real)0));
+    return ordinary_power(x, pair(y, (real)0));
 }
 
-// Whether x^y is quicker as a product, and as accurate.
+// Whether x^y is `ordinary_power`, with no special case to think of.
+static bool is_plain_power(real x, real y) {
+    return (x >= SMALLEST_NORMAL) & is_finite(x) & (fabs(y) < HUGE_POWER);
+}
+
+// |x|^y for any x and y but NaN, given `ordinary_power`.
+static real power_or_limit(real x, real y, real power) {
+    real limit = (fabs(x) < 1) == has_sign(y) ? (real)INFINITY : (real)0;
+    limit = (fabs(x) == 1) | is_zero(y) ? (real)1 : limit;
+    return is_ordinary(x) & (fabs(y) < HUGE_POWER) ? power : limit;
+}
+
 static bool is_small_constant_power(real y) {
-    return __is_constant(y) && !LOSES_DENORMALS && ((y == 1) | (y == 2) | (y == 3) | (y == 4));
+    bool small = (trunc(y) == y) & (y >= -2) & (y <= SMALL_POWER);
+    return __is_constant(y) & small & !LOSES_DENORMALS;
 }
 
-static real small_power(real x, real y) {
-    real square = x * x;
-    return y == 1 ? x : y == 2 ? square : y == 3 ? square * x : square * square;
+static real small_power(real x, int n) {
+    real base = n < 0 ? 1 / x : x, square = base * base, fourth = square * square;
+    uint count = abs(n);
+    real result = count & 1 ? base : (real)1;
+    result = count & 2 ? result * square : result;
+    result = count & 4 ? result * fourth : result;
+    return count & 8 ? fourth * fourth : result;
 }
+
+static bool is_odd(real y) { return fabs(MAD(trunc(y * 0.5f), -2, y)) == 1; }
 
 LANEWISE real pow(real x, real y) {
-    if (is_small_constant_power(y)) return small_power(x, y);
-    real result = magnitude_power(x, y);
+    if (is_small_constant_power(y)) return small_power(x, (int)y);
+    if (__is_constant(y) & (y == 0.5f)) return is_infinite(x) ? fabs(x) : fabs(sqrt(x));
+    real result = ordinary_power(x, y);
+    if (PRECISION == 24 && __has_relaxed_math())
+        return y == 0 ? (real)1 : is_odd(y) ? flip_sign(result, x) : result;
+    if (is_plain_power(x, y)) return result;
+
+    result = power_or_limit(x, y, result);
+    result = is_odd(y) ? flip_sign(result, x) : result;
     bool whole = trunc(y) == PICK(y, settle_denormal(y));
-    bool odd = whole & (trunc(y * 0.5f) != y * 0.5f);
-    result = odd ? flip_sign(result, x) : result;
     bool invalid = (has_sign(x) & is_ordinary(x) & !whole) | is_nan(x) | is_nan(y);
-    result = invalid ? (real)NAN : result;
-    return (x == 1) | is_zero(y) ? (real)1 : result;
+    return (x == 1) | is_zero(y) ? (real)1 : invalid ? (real)NAN : result;
 }
 
 LANEWISE real powr(real x, real y) {
-    real result = is_zero(y) ? (real)1 : magnitude_power(x, y);
+    real result = ordinary_power(x, y);
+    if ((PRECISION == 24 && __has_relaxed_math()) | is_plain_power(x, y)) return result;
+
     bool undefined = (is_zero(y) & !is_ordinary(x)) | ((x == 1) & is_infinite(y));
     bool invalid = (has_sign(x) & !is_zero(x)) | is_nan(x) | is_nan(y);
-    return undefined | invalid ? (real)NAN : result;
+    return undefined | invalid ? (real)NAN : power_or_limit(x, y, result);
 }
 
 LANEWISE real pown(real x, int n) {
-    if (is_small_constant_power((real)n)) return small_power(x, (real)n);
+    if (is_small_constant_power((real)n)) return small_power(x, n);
     real2 y = PICK(ordered_sum((real)(n & ~255), (real)(n & 255)), pair((real)n, (real)0));
-    real result = magnitude_power(x, y);
+    real result = power_or_limit(x, y.hi, ordinary_power(x, y));
     result = (n & 1) != 0 ? flip_sign(result, x) : result;
-    return n == 0 ? (real)1 : is_nan(x) ? (real)NAN : result;
+    return is_nan(x) & (n != 0) ? x : result;
 }
 
 LANEWISE real rootn(real x, int n) {
     real y = moderate_divide((real)1, (real)n);
-    real result = magnitude_power(x, pair(y, residual((real)1, y, (real)n) * y));
+    real result = ordinary_power(x, pair(y, residual((real)1, y, (real)n) * y));
     bool odd = (n & 1) != 0;
+    result = power_or_limit(x, y, result);
     result = odd ? flip_sign(result, x) : result;
     return (n == 0) | is_nan(x) | (has_sign(x) & !is_zero(x) & !odd) ? (real)NAN : result;
 }

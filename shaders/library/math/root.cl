@@ -45,6 +45,10 @@ LANEWISE double sqrt(double x) {
 }
 
 LANEWISE double rsqrt(double x) {
+    if (__has_exact_sqrt64()) {
+        if (is_endangered(x)) return __device_rsqrt(ldexp(x, 200)) * 0x1p100;
+        return __device_rsqrt(x);
+    }
     int exponent;
     double result = inverse_root(radicand(x, &exponent)) * POW2(-exponent);
     result = is_infinite(x) ? 0.0 : result;

@@ -3,10 +3,8 @@
 LANEWISE real floor(real x) { return __device_floor(PICK(x, settle_denormal(x))); }
 LANEWISE real ceil(real x) { return __device_ceil(PICK(x, settle_denormal(x))); }
 
-LANEWISE real round(real x) {
-    real whole = trunc(x);
-    return fabs(x - whole) >= 0.5f ? whole + copysign((real)1, x) : whole;
-}
+// Adding one half itself would carry the number just below it up to 1.
+LANEWISE real round(real x) { return trunc(x + copysign(AS_REAL(AS_WORD(0.5f) - 1), x)); }
 
 real fract(real x, real *whole) {
     real below = floor(x);
@@ -25,23 +23,23 @@ real modf(real x, real *whole) {
 }
 
 LANEWISE real fmin(real x, BROADCAST real y) {
-    if (LOSES_DENORMALS) return is_less(y, x) | is_nan(x) ? y : x;
+    if (LOSES_DENORMALS) return __is_less(y, x) | is_nan(x) ? y : x;
     return min(x, y);
 }
 
 LANEWISE real fmax(real x, BROADCAST real y) {
-    if (LOSES_DENORMALS) return is_less(x, y) | is_nan(x) ? y : x;
+    if (LOSES_DENORMALS) return __is_less(x, y) | is_nan(x) ? y : x;
     return max(x, y);
 }
 
 LANEWISE real minmag(real x, real y) {
-    real result = is_less(fabs(y), fabs(x)) ? y : fmin(x, y);
-    return is_less(fabs(x), fabs(y)) ? x : result;
+    real result = __is_less(fabs(y), fabs(x)) ? y : fmin(x, y);
+    return __is_less(fabs(x), fabs(y)) ? x : result;
 }
 
 LANEWISE real maxmag(real x, real y) {
-    real result = is_less(fabs(x), fabs(y)) ? y : fmax(x, y);
-    return is_less(fabs(y), fabs(x)) ? x : result;
+    real result = __is_less(fabs(x), fabs(y)) ? y : fmax(x, y);
+    return __is_less(fabs(y), fabs(x)) ? x : result;
 }
 
 LANEWISE real fdim(real x, real y) {

@@ -1,7 +1,7 @@
 // Sine, cosine and tangent: of |x| as a number of quarter turns and a rest within about ±pi/4.
 
 // Up to here, pi in three parts is enough to find the rest.
-#define MODERATE_ANGLE PICK(0x1p16f, 0x1p30)
+#define MODERATE_ANGLE PICK(0x1p17f, 0x1p31)
 
 // Four words of 1 / (2 pi), from the i-th. A float's few need no table in memory.
 #if PRECISION == 24
