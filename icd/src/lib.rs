@@ -18,3 +18,8 @@ mod platform;
 mod program;
 mod queue;
 mod svm;
+
+/// The OpenCL C that a device with these capabilities accepts.
+pub fn language(capabilities: vkcl_layer::Capabilities) -> vkcl_compiler::Language {
+    device::Features::new(capabilities).language
+}

@@ -84,10 +84,14 @@ settings! {
     "VKCL_LOG" log: Level = Level::Off;
     /// The file to write a trace to.
     "VKCL_TRACE" trace: Option<PathBuf> = None;
+    /// Whether to add to the trace, as several processes may, in place of replacing it.
+    "VKCL_TRACE_APPEND" trace_append: bool = false;
     /// Whether to print the time per kernel, transfer and build at exit.
     "VKCL_PROFILE" profile: bool = false;
     /// Whether kernels check their memory accesses.
     "VKCL_CHECK" check: bool = false;
+    /// A file to which the checker also appends its reports.
+    "VKCL_CHECK_LOG" check_log: Option<PathBuf> = None;
     /// Whether to keep compiled kernels on disk.
     "VKCL_CACHE" cache: bool = true;
     /// The folder of the cache.
@@ -126,6 +130,11 @@ impl Settings {
             }
         }
         (settings, mistakes)
+    }
+
+    /// The size of the cache, in bytes.
+    pub fn cache_bytes(&self) -> u64 {
+        u64::from(self.cache_size) << 20
     }
 
     /// Where the cache is, whether or not it is in use. `None` for a user with no home.

@@ -11,8 +11,7 @@ use vkcl_layer::{self as layer, DeviceType};
 use crate::abi::{Handle, Kind, Object, Out, Ref, Result, ensure};
 use crate::context::Context;
 use crate::platform::{self, Platform};
-use features::Features;
-pub use features::{Offer, names, versioned};
+pub use features::{Features, Offer, names, versioned};
 pub use info::get_device_info;
 
 pub struct Device {

@@ -1,0 +1,140 @@
+//! `vkcl doctor`
+
+use std::path::Path;
+use std::process::ExitCode;
+use std::{env, fs};
+
+use anyhow::{Context, Result, bail, ensure};
+use indicatif::HumanBytes;
+use vkcl_client::Platform;
+use vkcl_layer::{Capabilities, Device};
+
+use crate::{devices, driver};
+
+/// List the Vulkan devices, run a kernel on each, and say how to fix what is wrong.
+///
+/// It fails unless there is a usable device and the kernel gives the right result on every one.
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    choice: devices::Choice,
+    /// Only run the kernel on the device with this number, in a process that may crash.
+    #[arg(long, hide = true)]
+    trial: Option<usize>,
+}
+
+/// What programs get on any device, with the capability that makes it native.
+const EMULATED: [(Capabilities, &str); 6] = [
+    (Capabilities::INT8, "char"),
+    (Capabilities::INT16, "short"),
+    (Capabilities::INT64, "long"),
+    (Capabilities::FUSED_FMA, "fma"),
+    (Capabilities::FLOAT_ATOMIC_ADD, "float atomics"),
+    (Capabilities::WORKGROUP_LAYOUT, "casts of local pointers"),
+];
+
+/// What programs get only on a device with the capability.
+const OPTIONAL: [(Capabilities, &str); 4] = [
+    (Capabilities::FLOAT64, "double"),
+    (Capabilities::FLOAT16, "half"),
+    (Capabilities::INT64_ATOMICS, "64-bit atomics"),
+    (Capabilities::FULL_SUB_GROUPS, "sub-groups"),
+];
+
+const KERNEL: &str = "
+kernel void reverse(global uint *data) {
+    local uint shared[64];
+    shared[get_local_id(0)] = data[get_global_id(0)];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    data[get_global_id(0)] = 3 * shared[63 - get_local_id(0)];
+}";
+
+pub fn run(args: &Args) -> Result<ExitCode> {
+    if let Some(index) = args.trial {
+        return trial(index).map(|()| ExitCode::SUCCESS);
+    }
+    println!("vkcl {}", env!("CARGO_PKG_VERSION"));
+    let devices = args.choice.open();
+    let has_loader = describe_loader();
+    let (devices, vendors) = (devices?, driver::unpack()?);
+    let mut healthy = has_loader;
+    for device in devices {
+        describe(device);
+        if has_loader {
+            let message = format!("Running a kernel on {}", device.properties().name);
+            let outcome = crate::with_progress(message, || try_in_child(device, &vendors));
+            healthy &= outcome.is_ok();
+            row("Kernel", &outcome.map_or_else(|it| format!("FAILED: {it:#}"), |()| "ok".into()));
+        }
+    }
+    vkcl_layer::unusable_devices().iter().for_each(|reason| println!("\nUnusable: {reason}"));
+    Ok(if healthy { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+fn row(name: &str, text: &str) {
+    println!("  {:12}{}", format!("{name}:"), if text.is_empty() { "none" } else { text });
+}
+
+fn describe_loader() -> bool {
+    let found = vkcl_client::loader().is_ok();
+    let missing = "MISSING: libOpenCL.so.1 cannot be loaded. Install it \
+                   (Debian and Ubuntu: apt install ocl-icd-libopencl1)";
+    row("ICD loader", if found { "ok" } else { missing });
+    let vendors = env::var_os(driver::VENDORS_VARIABLE).unwrap_or(driver::VENDORS.into());
+    let icd = Path::new(&vendors).join(driver::ICD_FILE);
+    let registered = match fs::read_to_string(&icd).as_deref().map(str::trim) {
+        Err(_) => "no. Programs reach vkcl through `vkcl run`, or after `vkcl install`".into(),
+        Ok(library) if library.starts_with('/') && !Path::new(library).exists() => {
+            format!("{} names {library}, which is missing. Run `vkcl install`", icd.display())
+        }
+        Ok(library) => format!("{library}, in {}", icd.display()),
+    };
+    row("Registered", &registered);
+    found
+}
+
+fn describe(device: &Device) {
+    let (properties, target) = (device.properties(), device.target());
+    let lacking = |table: &[(Capabilities, &str)]| {
+        let rows = table.iter().filter(|(needed, _)| !target.can(*needed));
+        rows.map(|(_, name)| *name).collect::<Vec<_>>().join(", ")
+    };
+    let quirks: Vec<_> = target.quirks.iter_names().map(|(name, _)| name.to_lowercase()).collect();
+    let (memory, local) = (properties.global_memory, properties.local_memory.into());
+    println!("\nDevice {}: {}", device.index(), properties.name);
+    row("Driver", &properties.driver);
+    row("Type", &format!("{:?}", properties.device_type).to_uppercase());
+    row("Memory", &format!("{}, and {} per work-group", HumanBytes(memory), HumanBytes(local)));
+    row("Emulated", &lacking(&EMULATED));
+    row("Absent", &lacking(&OPTIONAL));
+    row("Quirks", &quirks.join(", "));
+    if target.quirks.contains(vkcl_layer::Quirks::LOOP_CAP) {
+        row(
+            "Warning",
+            "kernels fail after 65,535 loop passes per work-item; a newer Mesa cures it",
+        );
+    }
+}
+
+fn try_in_child(device: &Device, vendors: &Path) -> Result<()> {
+    let mut child = driver::command(env::current_exe()?, vendors);
+    child.args(["doctor", "--trial", &device.index().to_string()]).env("VKCL_CACHE", "0");
+    let output = child.output()?;
+    if !output.status.success() {
+        bail!("{} ({})", String::from_utf8_lossy(&output.stderr).trim(), output.status);
+    }
+    Ok(())
+}
+
+fn trial(index: usize) -> Result<()> {
+    let platform = *Platform::all()?.first().context("the ICD loader did not load the driver")?;
+    let device = *platform.devices()?.get(index).context("the driver lacks the device")?;
+    let context = vkcl_client::Context::new(&[device])?;
+    let (queue, kernel) =
+        (context.queue(device, 0)?, context.build(KERNEL, "")?.kernel("reverse")?);
+    let buffer = context.buffer(&Vec::from_iter(0..256u32))?;
+    kernel.set_args(&[&buffer])?;
+    queue.launch(&kernel, &[256], &[64])?;
+    ensure!(queue.read(&buffer)?.into_iter().eq((0..256).map(|i| 3 * (i ^ 63))), "wrong result");
+    Ok(())
+}
