@@ -163,6 +163,11 @@ impl Options {
         Ok(true)
     }
 
+    /// The version of OpenCL C that they ask for, as in `__OPENCL_C_VERSION__`.
+    pub fn c_version(&self) -> u32 {
+        self.config.version
+    }
+
     /// The front end's settings for a device, or why the device cannot honour the options.
     pub(crate) fn config(&self, language: &Language) -> Result<Config, String> {
         let version = self.config.version;

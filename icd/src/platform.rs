@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use opencl_sys::*;
+use vkcl_settings::Version;
 
 use crate::abi::{Answer, Handle, Kind, Object, Out, Ref, Result, ensure};
 use crate::context::Context;
@@ -12,8 +13,21 @@ use crate::device::{self, Offer};
 /// so it must not be that of the hardware.
 pub const VENDOR: &str = "vkcl";
 pub const PROFILE: &str = "FULL_PROFILE";
-pub const VERSION: &str = concat!("OpenCL 3.0 vkcl ", env!("CARGO_PKG_VERSION"));
-pub const NUMERIC_VERSION: cl_version = make_version(3, 0, 0);
+
+/// The platform's version of OpenCL. A device may have an older one.
+pub fn version() -> Version {
+    vkcl_settings::get().opencl_version
+}
+
+/// The `cl_version` of a version that is written as in `__OPENCL_VERSION__`.
+pub fn numeric(version: u32) -> cl_version {
+    make_version(version / 100, version / 10 % 10, 0)
+}
+
+/// `CL_PLATFORM_VERSION` or `CL_DEVICE_VERSION`
+pub fn version_text(version: Version) -> String {
+    format!("OpenCL 3.{} vkcl {}", version as u32 / 10 % 10, env!("CARGO_PKG_VERSION"))
+}
 
 pub struct Platform;
 
@@ -74,8 +88,8 @@ pub fn get_platform_info(
     let answer = Answer::new(size, value, size_ret);
     match name {
         CL_PLATFORM_PROFILE => answer.text(PROFILE),
-        CL_PLATFORM_VERSION => answer.text(VERSION),
-        CL_PLATFORM_NUMERIC_VERSION => answer.put(NUMERIC_VERSION),
+        CL_PLATFORM_VERSION => answer.text(version_text(version())),
+        CL_PLATFORM_NUMERIC_VERSION => answer.put(numeric(version() as u32)),
         CL_PLATFORM_NAME => answer.text("vkcl"),
         CL_PLATFORM_VENDOR => answer.text(VENDOR),
         CL_PLATFORM_EXTENSIONS => answer.text(device::names(&Offer::of_platform()).join(" ")),

@@ -11,7 +11,7 @@ use etcetera::BaseStrategy;
 
 pub use log::{Level, complain, logs, write_log};
 use value::Value;
-pub use value::{DeviceType, Fault, FaultSite};
+pub use value::{DeviceType, Fault, FaultSite, Version};
 
 /// One row of the table.
 #[derive(Clone, Copy, Debug)]
@@ -80,6 +80,8 @@ settings! {
     "VKCL_DEVICE" device: Vec<String> = Vec::new();
     /// The type that every device reports.
     "VKCL_DEVICE_TYPE" device_type: Option<DeviceType> = None;
+    /// The newest version of OpenCL to report.
+    "VKCL_OPENCL_VERSION" opencl_version: Version = Version::V3_1;
     /// What to write to standard error.
     "VKCL_LOG" log: Level = Level::Off;
     /// The file to write a trace to.

@@ -16,6 +16,15 @@ pub enum DeviceType {
     Accelerator,
 }
 
+/// A version of OpenCL, numbered as in `__OPENCL_VERSION__`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Version {
+    /// OpenCL 3.0
+    V3_0 = 300,
+    /// OpenCL 3.1
+    V3_1 = 310,
+}
+
 /// A kind of Vulkan call that can be made to fail.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FaultSite {
@@ -96,6 +105,14 @@ impl Value for DeviceType {
 
     fn parse(text: &OsStr) -> Option<Self> {
         keyword(text, &[("gpu", Self::Gpu), ("cpu", Self::Cpu), ("accelerator", Self::Accelerator)])
+    }
+}
+
+impl Value for Version {
+    const EXPECTED: &'static str = "3.0 or 3.1";
+
+    fn parse(text: &OsStr) -> Option<Self> {
+        keyword(text, &[("3.0", Self::V3_0), ("3.1", Self::V3_1)])
     }
 }
 

@@ -14,6 +14,7 @@ impl Plain for u64 {}
 impl Plain for isize {}
 impl Plain for usize {}
 impl Plain for Host {}
+impl Plain for *const std::ffi::c_char {}
 impl Plain for cl_image_format {}
 impl Plain for cl_name_version {}
 impl Plain for Out<u8> {}

@@ -5,6 +5,9 @@
 use opencl_sys::{CL_NAME_VERSION_MAX_NAME_SIZE, cl_name_version, cl_version, make_version};
 use vkcl_compiler::Language;
 use vkcl_layer::Capabilities;
+use vkcl_settings::Version;
+
+use crate::platform;
 
 /// An extension, or an OpenCL C feature.
 #[derive(Clone, Copy)]
@@ -43,6 +46,7 @@ const PLATFORM: &[Offer] = &[
     extension("cl_ext_image_requirements_info").version(0, 5, 0),
     extension("cl_khr_il_program"),
     extension("cl_khr_spirv_no_integer_wrap_decoration"),
+    extension("cl_khr_spirv_queries"),
     extension("cl_khr_extended_bit_ops"),
     extension("cl_khr_integer_dot_product").version(2, 0, 0),
 ];
@@ -95,26 +99,13 @@ const FEATURES: &[Offer] = &[
 const DOUBLE_ATOMICS: Capabilities = Capabilities::FLOAT64.union(Capabilities::INT64_ATOMICS);
 
 /// Rows whose names contain one of these are not offered yet.
-const WITHHELD: &[&str] = &[
-    "_il_program",
-    "_spirv_",
-    "_bit_ops",
-    "_dot_product",
-    "_fp16",
-    "_int64_base",
-    "_int64_ext",
-    "_float_atomics",
-    "_c_ext_fp",
-    "_device_address",
-    "_subgroup",
-    "_generic_",
-    "_program_scope",
-    "_collective",
-    "_c_atomic_",
-];
+const WITHHELD: &[&str] = &["_il_program", "_spirv_"];
 
-/// The versions of OpenCL C, as in `__OPENCL_C_VERSION__`.
-const C_VERSIONS: [u32; 4] = [100, 110, 120, 300];
+/// What OpenCL 3.1 requires of a device, beyond what all have.
+const CORE_IN_3_1: &[&str] = &["cl_khr_il_program", "__opencl_c_subgroups"];
+
+/// The versions of OpenCL C before 3.0 that every device has.
+const OLD_C_VERSIONS: [u32; 3] = [100, 110, 120];
 
 impl Offer {
     const fn version(self, major: u32, minor: u32, patch: u32) -> Self {
@@ -140,6 +131,7 @@ impl Offer {
 
 /// What one device offers.
 pub struct Features {
+    pub version: Version,
     pub extensions: Vec<Offer>,
     pub c_features: Vec<Offer>,
     /// The same, for the compiler.
@@ -150,13 +142,22 @@ impl Features {
     pub fn new(capabilities: Capabilities) -> Self {
         let extensions = Offer::select(&[PLATFORM, EXTENSIONS], capabilities);
         let c_features = Offer::select(&[FEATURES], capabilities);
+        let has = |name: &&str| extensions.iter().chain(&c_features).any(|o| o.name == *name);
+        let version = if CORE_IN_3_1.iter().all(has) { platform::version() } else { Version::V3_0 };
+        let newer = [Version::V3_0, Version::V3_1].into_iter().filter(|&other| other <= version);
         let language = Language {
-            device_version: 300,
-            c_versions: C_VERSIONS.into(),
+            device_version: version as u32,
+            c_versions: OLD_C_VERSIONS.into_iter().chain(newer.map(|v| v as u32)).collect(),
             extensions: names(&extensions),
             features: names(&c_features),
         };
-        Self { extensions, c_features, language }
+        Self { version, extensions, c_features, language }
+    }
+
+    /// `CL_DEVICE_OPENCL_C_ALL_VERSIONS`
+    pub fn c_versions(&self) -> Vec<cl_name_version> {
+        let versions = self.language.c_versions.iter();
+        versions.map(|&version| name_version("OpenCL C", platform::numeric(version))).collect()
     }
 
     /// Whether an extension or feature is offered.
@@ -171,12 +172,6 @@ pub fn names(offers: &[Offer]) -> Vec<String> {
 
 pub fn versioned(offers: &[Offer]) -> Vec<cl_name_version> {
     offers.iter().map(|offer| name_version(offer.name, offer.version)).collect()
-}
-
-/// `CL_DEVICE_OPENCL_C_ALL_VERSIONS`
-pub fn c_versions() -> [cl_name_version; C_VERSIONS.len()] {
-    C_VERSIONS
-        .map(|version| name_version("OpenCL C", make_version(version / 100, version / 10 % 10, 0)))
 }
 
 pub fn name_version(text: &str, version: cl_version) -> cl_name_version {

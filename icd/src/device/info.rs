@@ -4,13 +4,11 @@ use opencl_sys::*;
 use vkcl_layer::Capabilities;
 use vkcl_layer::image::ImageLimits;
 
-use super::features::{c_versions, name_version};
-use super::{Device, names, versioned};
+use super::features::name_version;
+use super::{Device, names, spirv, versioned};
 use crate::abi::{Answer, Handle, Out, Result};
 use crate::{platform, queue};
 
-/// The minor versions of SPIR-V 1 that the compiler reads.
-const SPIRV_VERSIONS: std::ops::RangeInclusive<u32> = 0..=4;
 /// Vulkan does not tell the clock rate, and applications divide by it.
 const NOMINAL_MEGAHERTZ: cl_uint = 1000;
 /// Constant memory is global memory, but applications size buffers by this limit.
@@ -19,7 +17,10 @@ const MAX_CONSTANT_BYTES: u64 = 128 << 20;
 const MAX_PARAMETER_BYTES: usize = 4096;
 const MAX_VARIABLE_BYTES: usize = 16 << 20;
 
-// The queries of `cl_ext_float_atomics`, which `opencl-sys` lacks.
+// The queries of `cl_khr_spirv_queries` and `cl_ext_float_atomics`, which `opencl-sys` lacks.
+const CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS: cl_device_info = 0x12B9;
+const CL_DEVICE_SPIRV_EXTENSIONS: cl_device_info = 0x12BA;
+const CL_DEVICE_SPIRV_CAPABILITIES: cl_device_info = 0x12BB;
 const CL_DEVICE_SINGLE_FP_ATOMIC_CAPABILITIES_EXT: cl_device_info = 0x4231;
 const CL_DEVICE_DOUBLE_FP_ATOMIC_CAPABILITIES_EXT: cl_device_info = 0x4232;
 const CL_DEVICE_HALF_FP_ATOMIC_CAPABILITIES_EXT: cl_device_info = 0x4233;
@@ -45,8 +46,8 @@ fn identity(device: &Device, name: cl_device_info, answer: Answer) -> Result {
         CL_DEVICE_VENDOR_ID => answer.put::<cl_uint>(0),
         CL_DRIVER_VERSION => answer.text(env!("CARGO_PKG_VERSION")),
         CL_DEVICE_PROFILE => answer.text(platform::PROFILE),
-        CL_DEVICE_VERSION => answer.text(platform::VERSION),
-        CL_DEVICE_NUMERIC_VERSION => answer.put(platform::NUMERIC_VERSION),
+        CL_DEVICE_VERSION => answer.text(platform::version_text(device.features.version)),
+        CL_DEVICE_NUMERIC_VERSION => answer.put(platform::numeric(device.features.version as u32)),
         CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED => answer.text("v0000-01-01-00"),
         CL_DEVICE_AVAILABLE => answer.flag(!device.layer.is_lost()),
         CL_DEVICE_REFERENCE_COUNT => answer.put::<cl_uint>(1),
@@ -60,7 +61,6 @@ fn identity(device: &Device, name: cl_device_info, answer: Answer) -> Result {
 }
 
 fn language(device: &Device, name: cl_device_info, answer: Answer) -> Result {
-    let il = SPIRV_VERSIONS.filter(|_| device.has("cl_khr_il_program"));
     let variable_bytes = if device.has("__opencl_c_program_scope_global_variables") {
         MAX_VARIABLE_BYTES
     } else {
@@ -71,16 +71,10 @@ fn language(device: &Device, name: cl_device_info, answer: Answer) -> Result {
         // The newest version that has no optional parts.
         CL_DEVICE_OPENCL_C_VERSION => answer.text("OpenCL C 1.2 vkcl"),
         CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR => answer.put(make_version(1, 2, 0)),
-        CL_DEVICE_OPENCL_C_ALL_VERSIONS => answer.list(&c_versions()),
+        CL_DEVICE_OPENCL_C_ALL_VERSIONS => answer.list(&device.features.c_versions()),
         CL_DEVICE_OPENCL_C_FEATURES => answer.list(&versioned(&device.features.c_features)),
         CL_DEVICE_EXTENSIONS => answer.text(names(&device.features.extensions).join(" ")),
         CL_DEVICE_EXTENSIONS_WITH_VERSION => answer.list(&versioned(&device.features.extensions)),
-        CL_DEVICE_IL_VERSION => {
-            answer.text(il.map(|minor| format!("SPIR-V_1.{minor}")).collect::<Vec<_>>().join(" "))
-        }
-        CL_DEVICE_ILS_WITH_VERSION => answer.list(
-            &il.map(|minor| name_version("SPIR-V", make_version(1, minor, 0))).collect::<Vec<_>>(),
-        ),
         CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT => {
             answer.flag(device.has("__opencl_c_generic_address_space"))
         }
@@ -93,6 +87,25 @@ fn language(device: &Device, name: cl_device_info, answer: Answer) -> Result {
         CL_DEVICE_PRINTF_BUFFER_SIZE => {
             answer.put(device.layer.properties().printf_buffer as usize)
         }
+        _ => intermediate_language(device, name, answer),
+    }
+}
+
+fn intermediate_language(device: &Device, name: cl_device_info, answer: Answer) -> Result {
+    let minors = spirv::MINOR_VERSIONS.filter(|_| device.has("cl_khr_il_program"));
+    let has_queries = device.has("cl_khr_spirv_queries");
+    match name {
+        CL_DEVICE_IL_VERSION => answer
+            .text(minors.map(|minor| format!("SPIR-V_1.{minor}")).collect::<Vec<_>>().join(" ")),
+        CL_DEVICE_ILS_WITH_VERSION => {
+            let version = |minor| name_version("SPIR-V", make_version(1, minor, 0));
+            answer.list(&minors.map(version).collect::<Vec<_>>())
+        }
+        CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS if has_queries => {
+            answer.list(&[c"OpenCL.std".as_ptr()])
+        }
+        CL_DEVICE_SPIRV_EXTENSIONS if has_queries => answer.list(&spirv::extensions(device)),
+        CL_DEVICE_SPIRV_CAPABILITIES if has_queries => answer.list(&spirv::capabilities(device)),
         _ => arithmetic(device, name, answer),
     }
 }
@@ -191,7 +204,7 @@ fn execution(device: &Device, name: cl_device_info, answer: Answer) -> Result {
         CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => {
             answer.put(device.layer.target().sub_group_size as usize)
         }
-        CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT => answer.flag(device.has_non_uniform_groups()),
+        CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT => answer.flag(true),
         CL_DEVICE_MAX_NUM_SUB_GROUPS => answer.put(
             device.sub_group_size().map_or(0, |size| properties.max_work_group_size.div_ceil(size)),
         ),

@@ -2,6 +2,7 @@
 
 mod features;
 mod info;
+mod spirv;
 
 use std::sync::LazyLock;
 
@@ -36,11 +37,6 @@ impl Device {
 
     /// Whether it offers coarse-grained shared virtual memory.
     pub fn has_svm(&self) -> bool {
-        false
-    }
-
-    /// Whether the local size of a launch need not divide the global size.
-    pub fn has_non_uniform_groups(&self) -> bool {
         false
     }
 

@@ -133,7 +133,8 @@ fn read_image(mem: &Ref<Mem>, dim: ImageDim, access: ImageAccess) -> Result<Arg>
     Ok(Arg::Mem(Arc::downgrade(mem)))
 }
 
-fn read_arg(context: &Ref<Context>, kind: ArgKind, size: usize, value: In<u8>) -> Result<Arg> {
+fn read_arg(kernel: &Kernel, kind: ArgKind, size: usize, value: In<u8>) -> Result<Arg> {
+    let context = &kernel.program.context;
     match kind {
         ArgKind::Value { size: expected } | ArgKind::Aggregate { size: expected, .. } => {
             check_size(size, expected as usize)?;
@@ -148,7 +149,11 @@ fn read_arg(context: &Ref<Context>, kind: ArgKind, size: usize, value: In<u8>) -
                 CL_INVALID_ARG_VALUE,
                 "arg_value must be NULL for local memory"
             );
-            ensure!(size > 0, CL_INVALID_ARG_SIZE, "arg_size is 0");
+            ensure!(
+                size > 0 || kernel.instances[0].allows_empty_local,
+                CL_INVALID_ARG_SIZE,
+                "arg_size is 0, which needs OpenCL 3.1 and a program built for it"
+            );
             Ok(Arg::Value(ArgValue::Local(size as u64)))
         }
         ArgKind::Pointer(_) => {
@@ -177,7 +182,7 @@ pub fn set_kernel_arg(
     arg_value: In<u8>,
 ) -> Result {
     let kernel = kernel.get("kernel")?;
-    kernel.set(arg_index, |kind| read_arg(&kernel.program.context, kind, arg_size, arg_value))
+    kernel.set(arg_index, |kind| read_arg(&kernel, kind, arg_size, arg_value))
 }
 
 fn pointer(kind: ArgKind, is_null: bool, arg: Arg) -> Result<Arg> {

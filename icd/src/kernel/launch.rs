@@ -62,8 +62,7 @@ impl Instance {
             "local_work_size is {local:?}, with a zero in it"
         );
         ensure!(
-            (!info.uniform_groups && self.device.has_non_uniform_groups())
-                || (0..3).all(|axis| global[axis].is_multiple_of(local[axis])),
+            !info.uniform_groups || (0..3).all(|axis| global[axis].is_multiple_of(local[axis])),
             CL_INVALID_WORK_GROUP_SIZE,
             "the local size {local:?} does not divide global_work_size {global:?}"
         );

@@ -26,6 +26,7 @@ struct Instance {
     layer: layer::Kernel,
     executable: Arc<Executable>,
     index: usize,
+    allows_empty_local: bool,
 }
 
 impl Instance {
@@ -58,13 +59,14 @@ impl Kernel {
         (loaded, attachment): &(Vec<Loaded>, Attachment),
         name: &str,
     ) -> Result<Self> {
-        let instantiate = |Loaded { device, executable, layer }: &Loaded| {
+        let instantiate = |Loaded { device, executable, layer, allows_empty_local }: &Loaded| {
             let index = executable.kernels().iter().position(|kernel| kernel.name == name)?;
             Some(Instance {
                 device: device.clone(),
                 layer: layer.kernel(index),
                 executable: executable.clone(),
                 index,
+                allows_empty_local: *allows_empty_local,
             })
         };
         let instances: Vec<_> = loaded.iter().filter_map(instantiate).collect();

@@ -10,12 +10,14 @@ use vkcl_compiler::{
     self as compiler, Built, Executable, Header, ObjectKind, Options, Source, Stage,
 };
 use vkcl_layer as layer;
+use vkcl_settings::Version;
 
 use super::{Build, Code, Loaded, Origin, Program};
 use crate::abi::callback::{Notify, check_user_data};
 use crate::abi::{Error, Handle, Host, In, Object, Out, Ref, Result, ensure, entry, error};
 use crate::context::Context;
 use crate::device::{self, Device};
+use crate::platform;
 
 /// The options of a call, as given and parsed.
 struct Request {
@@ -119,7 +121,9 @@ impl Program {
                 |(object, executable)| {
                     Ok((
                         Code::new(object),
-                        executable.map(|executable| self.load(device, executable)).transpose()?,
+                        executable
+                            .map(|executable| self.load(device, executable, request))
+                            .transpose()?,
                     ))
                 },
             );
@@ -135,11 +139,19 @@ impl Program {
         result
     }
 
-    fn load(&self, device: &Ref<Device>, executable: Executable) -> Result<Loaded> {
+    fn load(
+        &self,
+        device: &Ref<Device>,
+        executable: Executable,
+        request: &Request,
+    ) -> Result<Loaded> {
         let executable = Arc::new(executable);
         let layer = layer::Program::load(&self.context.layer, device.layer, executable.clone())
             .map_err(|cause| error!(CL_OUT_OF_RESOURCES, "{cause}"))?;
-        Ok(Loaded { device: device.clone(), executable, layer })
+        let is_old =
+            self.is_from_source() && request.options.c_version() < device.features.version as u32;
+        let allows_empty_local = platform::version() >= Version::V3_1 && !is_old;
+        Ok(Loaded { device: device.clone(), executable, layer, allows_empty_local })
     }
 
     /// Compiles the source or the intermediate language.

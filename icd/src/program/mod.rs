@@ -46,6 +46,9 @@ pub struct Loaded {
     pub device: Ref<Device>,
     pub executable: Arc<Executable>,
     pub layer: layer::Program,
+    /// Whether a local argument may have no bytes. OpenCL 3.1 allows it, but source that was
+    /// built as an older OpenCL C than the device's keeps the error that its application expects.
+    pub allows_empty_local: bool,
 }
 
 /// The state of a program for one device.
