@@ -1,0 +1,22 @@
+//! The first seeds, with no device.
+
+use vkcl_differential::{Checker, Verdict, generate};
+
+#[test]
+fn optimisation_keeps_results() {
+    let checker = Checker::new(3, None).unwrap();
+    for seed in 0..500 {
+        assert_eq!(checker.check(&generate(seed).source()), Verdict::Agreed, "seed {seed}");
+    }
+}
+
+#[test]
+fn a_wrong_result_is_noticed() {
+    let source = "kernel void k(global uchar *data, global uchar *in, local uchar *s, int n) {
+        *(global ulong *)data = n;
+    }\n// Expected: ";
+    let checker = Checker::new(1, None).unwrap();
+    assert_eq!(checker.check(&format!("{source}3")), Verdict::Agreed);
+    let why = "the interpreter differs: data[0] is 3, not 4";
+    assert_eq!(checker.check(&format!("{source}4")), Verdict::Failed(why.into()));
+}
