@@ -42,7 +42,7 @@ pub struct Options {
     pub(crate) stage: Stage,
     pub(crate) create_library: bool,
     enable_link_options: bool,
-    uniform_groups: bool,
+    pub(crate) uniform_groups: bool,
     exact_divide: bool,
     /// The settings that need no device.
     config: Config,

@@ -120,9 +120,14 @@ impl Value for Level {
     const EXPECTED: &'static str = "off, error, warn, info or debug";
 
     fn parse(text: &OsStr) -> Option<Self> {
-        let levels =
-            [("error", Self::Error), ("warn", Self::Warn), ("info", Self::Info), ("debug", Self::Debug)];
-        keyword(text, &levels).or(bool::parse(text).map(|on| if on { Self::Info } else { Self::Off }))
+        let levels = [
+            ("error", Self::Error),
+            ("warn", Self::Warn),
+            ("info", Self::Info),
+            ("debug", Self::Debug),
+        ];
+        keyword(text, &levels)
+            .or(bool::parse(text).map(|on| if on { Self::Info } else { Self::Off }))
     }
 }
 

@@ -230,7 +230,11 @@ impl Sema<'_> {
                 return self.convert(expr, to);
             }
             None => {
-                return self.mismatch(loc, "cannot convert {} to incompatible type {}", &[from, to]);
+                return self.mismatch(
+                    loc,
+                    "cannot convert {} to incompatible type {}",
+                    &[from, to],
+                );
             }
         };
         self.warning(loc, self.describe(warning, &[from, to]));

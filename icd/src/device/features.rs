@@ -47,6 +47,9 @@ const PLATFORM: &[Offer] = &[
     extension("cl_khr_il_program"),
     extension("cl_khr_spirv_no_integer_wrap_decoration"),
     extension("cl_khr_spirv_queries"),
+    extension("cl_khr_spirv_linkonce_odr"),
+    extension("cl_khr_spirv_extended_debug_info"),
+    extension("cl_khr_expect_assume"),
     extension("cl_khr_extended_bit_ops"),
     extension("cl_khr_integer_dot_product").version(2, 0, 0),
 ];
@@ -99,7 +102,7 @@ const FEATURES: &[Offer] = &[
 const DOUBLE_ATOMICS: Capabilities = Capabilities::FLOAT64.union(Capabilities::INT64_ATOMICS);
 
 /// Rows whose names contain one of these are not offered yet.
-const WITHHELD: &[&str] = &["_il_program", "_spirv_"];
+const WITHHELD: &[&str] = &[];
 
 /// What OpenCL 3.1 requires of a device, beyond what all have.
 const CORE_IN_3_1: &[&str] = &["cl_khr_il_program", "__opencl_c_subgroups"];

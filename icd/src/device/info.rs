@@ -1,11 +1,14 @@
 //! `clGetDeviceInfo`
 
+use std::ffi::CStr;
+
 use opencl_sys::*;
+use vkcl_compiler::Il;
 use vkcl_layer::Capabilities;
 use vkcl_layer::image::ImageLimits;
 
 use super::features::name_version;
-use super::{Device, names, spirv, versioned};
+use super::{Device, names, versioned};
 use crate::abi::{Answer, Handle, Out, Result};
 use crate::{platform, queue};
 
@@ -92,8 +95,10 @@ fn language(device: &Device, name: cl_device_info, answer: Answer) -> Result {
 }
 
 fn intermediate_language(device: &Device, name: cl_device_info, answer: Answer) -> Result {
-    let minors = spirv::MINOR_VERSIONS.filter(|_| device.has("cl_khr_il_program"));
+    let minors = (0..=Il::MAX_MINOR_VERSION).filter(|_| device.has("cl_khr_il_program"));
     let has_queries = device.has("cl_khr_spirv_queries");
+    let language = &device.features.language;
+    let pointers = |names: &[&CStr]| names.iter().map(|name| name.as_ptr()).collect::<Vec<_>>();
     match name {
         CL_DEVICE_IL_VERSION => answer
             .text(minors.map(|minor| format!("SPIR-V_1.{minor}")).collect::<Vec<_>>().join(" ")),
@@ -102,10 +107,12 @@ fn intermediate_language(device: &Device, name: cl_device_info, answer: Answer) 
             answer.list(&minors.map(version).collect::<Vec<_>>())
         }
         CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS if has_queries => {
-            answer.list(&[c"OpenCL.std".as_ptr()])
+            answer.list(&pointers(Il::INSTRUCTION_SETS))
         }
-        CL_DEVICE_SPIRV_EXTENSIONS if has_queries => answer.list(&spirv::extensions(device)),
-        CL_DEVICE_SPIRV_CAPABILITIES if has_queries => answer.list(&spirv::capabilities(device)),
+        CL_DEVICE_SPIRV_EXTENSIONS if has_queries => {
+            answer.list(&pointers(&Il::extensions(language)))
+        }
+        CL_DEVICE_SPIRV_CAPABILITIES if has_queries => answer.list(&Il::capabilities(language)),
         _ => arithmetic(device, name, answer),
     }
 }

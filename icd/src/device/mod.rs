@@ -2,7 +2,6 @@
 
 mod features;
 mod info;
-mod spirv;
 
 use std::sync::LazyLock;
 
