@@ -64,3 +64,116 @@ impl HostRegion {
         unsafe { Self::new(start, Layout::default(), [size, 1, 1]) }
     }
 }
+
+impl HostRegion {
+    /// Its bytes, without the gaps.
+    pub(crate) fn size(&self) -> u64 {
+        self.extent.iter().product()
+    }
+
+    /// The addresses from its first byte to its last.
+    pub(crate) fn hull(&self) -> std::ops::Range<u64> {
+        self.layout.offset..self.layout.end(self.extent)
+    }
+}
+
+pub(crate) fn pointer(address: u64) -> *mut u8 {
+    std::ptr::with_exposed_provenance_mut(address as usize)
+}
+
+/// The same copy with as few rows and slices as possible.
+pub(crate) fn merge(mut sides: [Layout; 2], mut extent: Extent) -> ([Layout; 2], Extent) {
+    for _ in 0..2 {
+        let [bytes, rows, slices] = extent;
+        if rows == 1 || sides.iter().all(|side| side.row_pitch == bytes) {
+            extent = [bytes * rows, slices, 1];
+            sides = sides.map(|side| Layout { row_pitch: side.slice_pitch, ..side });
+        } else if sides.iter().all(|side| side.slice_pitch == side.row_pitch * rows) {
+            extent = [bytes, rows * slices, 1];
+        }
+    }
+    (sides, extent)
+}
+
+/// A box, cut into boxes of at most one size.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Parts {
+    whole: [u64; 3],
+    step: [u64; 3],
+}
+
+impl Parts {
+    /// Parts of a volume up to `volume`, with sides up to `sides`. Rows are cut last.
+    pub fn new(whole: [u64; 3], sides: [u64; 3], mut volume: u64) -> Self {
+        let step = std::array::from_fn(|axis| {
+            let side = whole[axis].min(sides[axis]).min(volume).max(1);
+            volume /= side;
+            side
+        });
+        Self { whole, step }
+    }
+
+    /// Parts of up to `limit` bytes, whose rows are cut only at multiples of `unit`.
+    pub fn of_bytes(whole: Extent, limit: u64, unit: u64) -> Self {
+        Self::new(whole, [u64::MAX; 3], limit / unit * unit)
+    }
+
+    fn counts(&self) -> [u64; 3] {
+        std::array::from_fn(|axis| self.whole[axis].div_ceil(self.step[axis]))
+    }
+
+    pub fn count(&self) -> u64 {
+        self.counts().into_iter().fold(1, u64::saturating_mul)
+    }
+
+    /// The volume of the largest part.
+    pub fn largest(&self) -> u64 {
+        self.step.iter().product()
+    }
+
+    /// A part's origin and size.
+    pub fn get(&self, mut index: u64) -> ([u64; 3], [u64; 3]) {
+        let counts = self.counts();
+        let origin: [u64; 3] = std::array::from_fn(|axis| {
+            let position = index % counts[axis];
+            index /= counts[axis];
+            position * self.step[axis]
+        });
+        (origin, std::array::from_fn(|axis| self.step[axis].min(self.whole[axis] - origin[axis])))
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = ([u64; 3], [u64; 3])> {
+        (0..self.count()).map(|index| self.get(index))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn rows_and_slices_merge_only_where_both_sides_have_no_gap() {
+        let pitched = |row_pitch, slice_pitch| Layout { offset: 0, row_pitch, slice_pitch };
+        let merged = |other| merge([pitched(4, 12), other], [4, 3, 2]);
+        assert_eq!(merged(pitched(4, 12)).1, [24, 1, 1]);
+        assert_eq!(merged(pitched(4, 20)), ([pitched(12, 12), pitched(20, 20)], [12, 2, 1]));
+        assert_eq!(merged(pitched(5, 15)).1, [4, 6, 1]);
+        assert_eq!(merged(pitched(5, 20)).1, [4, 3, 2]);
+    }
+
+    #[test]
+    fn parts_cover_a_box_once_within_the_limit() {
+        for limit in 2..70 {
+            let mut seen = [0; 6 * 3 * 3];
+            for (origin, [bytes, rows, slices]) in Parts::of_bytes([6, 3, 3], limit, 2).iter() {
+                assert!(bytes * rows * slices <= limit && bytes % 2 == 0);
+                let part = Layout::packed(0, [6, 3, 3]).advanced(origin);
+                for index in 0..bytes * rows * slices {
+                    let at = [index % bytes, index / bytes % rows, index / bytes / rows];
+                    seen[part.advanced(at).offset as usize] += 1;
+                }
+            }
+            assert_eq!(seen, [1; 54]);
+        }
+    }
+}

@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use parking_lot::Mutex;
 
+use crate::mirror::Mirror;
 use crate::{Command, Direction, Gpu, Result};
 
 /// Whether a command changes what it uses.
@@ -47,4 +48,34 @@ pub(crate) trait Resource: Send + Sync {
     /// # Safety
     /// `host` must be valid for [`Resource::packed_size`] bytes until the command has completed.
     unsafe fn transfer_all(self: Arc<Self>, direction: Direction, host: *mut u8) -> Command;
+}
+
+impl Residency {
+    /// A device to fetch the contents from, if `gpu` lacks them.
+    pub(crate) fn source(&self, gpu: &Gpu) -> Option<&'static Gpu> {
+        let holders = self.0.lock();
+        holders.first().copied().filter(|_| !holders.contains(&gpu))
+    }
+}
+
+/// Brings a resource's contents to a device, through host memory, for a command that is starting.
+pub(crate) fn fetch(resource: &Arc<dyn Resource>, gpu: &'static Gpu, access: Access) -> Result<()> {
+    let source = resource.residency().source(gpu);
+    if let Some(source) = source {
+        let host = Mirror::owned(resource.packed_size())?;
+        for (side, direction) in [(source, Direction::ToHost), (gpu, Direction::ToDevice)] {
+            side.finish();
+            side.check()?;
+            // SAFETY: the memory has the size, and the transfer has finished with it on return.
+            unsafe { resource.clone().transfer_all(direction, host.address()?) }.run_alone(side)?;
+        }
+    }
+    let mut holders = resource.residency().0.lock();
+    if access == Access::Write {
+        holders.clear();
+    }
+    if access == Access::Write || source.is_some() {
+        holders.push(gpu);
+    }
+    Ok(())
 }

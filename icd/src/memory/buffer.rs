@@ -78,7 +78,7 @@ fn read_properties(
     let properties = Properties::read(list);
     for (name, _) in properties.pairs() {
         ensure!(
-            name == CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT.into(),
+            name == u64::from(CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT),
             CL_INVALID_PROPERTY,
             "{name:#x} is not a supported buffer property"
         );

@@ -196,11 +196,3 @@ impl Resource for Inner {
         unsafe { self.data.clone().transfer_all(direction, host) }
     }
 }
-
-trait BufferHazard {
-    fn hazard(&self) -> Hazard {
-        Hazard::unique()
-    }
-}
-
-impl BufferHazard for Buffer {}

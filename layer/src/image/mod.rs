@@ -9,7 +9,6 @@ mod binding;
 mod commands;
 mod copy;
 mod format;
-mod mirror;
 mod pixel;
 mod sampler;
 mod shape;
@@ -25,11 +24,12 @@ use vkcl_ir::ImageDim;
 use self::binding::View;
 pub use self::commands::Mapping;
 pub use self::format::{ChannelOrder, ChannelType, Format};
-use self::mirror::Mirror;
 pub use self::sampler::{Addressing, Sampler};
 pub use self::shape::{Pixels, Shape};
 pub use self::support::ImageLimits;
 use self::texels::Texels;
+use crate::destructors::Destructors;
+use crate::mirror::Mirror;
 use crate::{Buffer, Contents, Context, Direction, ImageArgument, Layout, Resource, Result};
 
 /// An image. Commands keep what they use alive.
@@ -160,20 +160,5 @@ impl Image {
     /// Runs `callback` when every clone and command is gone; the last one added runs first.
     pub fn on_destroy(&self, callback: impl FnOnce() + Send + 'static) {
         self.0.destructors.push(callback);
-    }
-}
-
-#[derive(Default)]
-struct Destructors(Mutex<Vec<Box<dyn FnOnce() + Send>>>);
-
-impl Destructors {
-    fn push(&self, callback: impl FnOnce() + Send + 'static) {
-        self.0.lock().push(Box::new(callback));
-    }
-}
-
-impl Drop for Destructors {
-    fn drop(&mut self) {
-        self.0.get_mut().drain(..).rev().for_each(|callback| callback());
     }
 }

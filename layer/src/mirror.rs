@@ -1,4 +1,4 @@
-//! The host memory in which an image appears when it is mapped.
+//! The host memory in which a buffer or an image appears when it is mapped.
 
 use std::alloc::{Layout, alloc, dealloc};
 use std::ptr;
@@ -9,7 +9,7 @@ use crate::{Error, Result};
 /// Enough for any OpenCL type.
 const ALIGNMENT: usize = 128;
 
-pub(super) struct Mirror {
+pub(crate) struct Mirror {
     /// Null until the first map, if the memory is ours.
     address: AtomicPtr<u8>,
     /// How to allocate and free the memory, if it is ours.
@@ -18,7 +18,7 @@ pub(super) struct Mirror {
 
 impl Mirror {
     /// The application's memory.
-    pub(super) fn borrowed(address: u64) -> Self {
+    pub(crate) fn borrowed(address: u64) -> Self {
         Self {
             address: ptr::with_exposed_provenance_mut::<u8>(address as usize).into(),
             owned: None,
@@ -26,13 +26,13 @@ impl Mirror {
     }
 
     /// Memory that is allocated when it is first wanted.
-    pub(super) fn owned(size: u64) -> Result<Self> {
+    pub(crate) fn owned(size: u64) -> Result<Self> {
         let layout = Layout::from_size_align(size.max(1) as usize, ALIGNMENT);
         let owned = Some(layout.map_err(|_| Error::OutOfHostMemory)?);
         Ok(Self { address: AtomicPtr::default(), owned })
     }
 
-    pub(super) fn address(&self) -> Result<*mut u8> {
+    pub(crate) fn address(&self) -> Result<*mut u8> {
         let current = self.address.load(Ordering::Acquire);
         let Some(layout) = self.owned.filter(|_| current.is_null()) else { return Ok(current) };
         // SAFETY: the size is not zero.

@@ -1,0 +1,270 @@
+//! Buffers.
+//!
+//! On a single device with unified memory, the host maps a buffer in place. Elsewhere it maps a
+//! [mirror](Mirror), which maps and unmaps transfer to and from.
+
+use std::sync::{Arc, OnceLock};
+
+use smallvec::SmallVec;
+
+use crate::destructors::Destructors;
+use crate::memory::{Allocation, Heap};
+use crate::mirror::Mirror;
+use crate::{
+    Access, Command, Context, Device, Direction, Error, Gpu, Hazard, HostRegion, Layout, Residency,
+    Resource, Result, Span, region,
+};
+
+/// What a new buffer holds.
+#[derive(Clone, Copy)]
+pub enum Contents {
+    /// Anything.
+    Undefined,
+    /// `CL_MEM_COPY_HOST_PTR`. A buffer's region is linear. It is not used after the call.
+    Copy(HostRegion),
+    /// `CL_MEM_USE_HOST_PTR`. A buffer's region is linear. It is valid until the object's end.
+    Use(HostRegion),
+}
+
+/// What the application will do with a mapping.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum MapMode {
+    /// It only reads.
+    Read,
+    /// It may read and write.
+    Write,
+    /// It overwrites all of it.
+    WriteInvalidate,
+}
+
+/// A buffer or a sub-buffer. Commands keep what they use alive.
+#[derive(Clone)]
+pub struct Buffer(Arc<View>);
+
+/// Fields are dropped in order: the memory, which may be the application's, before the callbacks.
+struct View {
+    storage: Arc<Storage>,
+    offset: u64,
+    size: u64,
+    destructors: Destructors,
+    _parent: Option<Buffer>,
+}
+
+struct Storage {
+    size: u64,
+    hazard: Hazard,
+    residency: Residency,
+    /// One for each device of the context.
+    copies: SmallVec<[(&'static Gpu, OnceLock<Allocation>); 1]>,
+    /// `None` if the host maps the one copy in place.
+    mirror: Option<Mirror>,
+}
+
+impl Buffer {
+    /// With one device, its memory is allocated now. With several, it is allocated where it is used.
+    pub fn new(context: &Context, size: u64, mut contents: Contents) -> Result<Self> {
+        let mut storage = Storage {
+            size,
+            hazard: Hazard::unique(),
+            residency: Residency::default(),
+            copies: context.gpus().iter().map(|&gpu| (gpu, OnceLock::new())).collect(),
+            mirror: None,
+        };
+        let mut is_in_place = false;
+        if let &[gpu] = context.gpus() {
+            if let Contents::Use(host) = contents
+                // SAFETY: the region is valid until the buffer's end.
+                && let Some(imported) = unsafe { gpu.import(host.layout.offset, size) }
+            {
+                storage.copies[0].1.get_or_init(|| imported);
+                contents = Contents::Undefined;
+            }
+            storage.allocate(gpu)?;
+            is_in_place = storage.in_place(gpu).is_some();
+        }
+        storage.mirror = match contents {
+            Contents::Use(host) => Some(Mirror::borrowed(host.layout.offset)),
+            _ if is_in_place => None,
+            _ => Some(Mirror::owned(size)?),
+        };
+        let buffer = Self::whole(Arc::new(storage));
+        if let Contents::Copy(host) | Contents::Use(host) = contents {
+            context.run(Command::transfer(Direction::ToDevice, &buffer, Layout::at(0), host))?;
+        }
+        Ok(buffer)
+    }
+
+    fn whole(storage: Arc<Storage>) -> Self {
+        let (size, destructors) = (storage.size, Destructors::default());
+        Self(Arc::new(View { storage, offset: 0, size, destructors, _parent: None }))
+    }
+
+    /// A sub-buffer, or a view at any offset. It keeps `self` alive.
+    pub fn slice(&self, offset: u64, size: u64) -> Self {
+        Self(Arc::new(View {
+            storage: self.0.storage.clone(),
+            offset: self.0.offset + offset,
+            size,
+            destructors: Destructors::default(),
+            _parent: Some(self.clone()),
+        }))
+    }
+
+    /// Its size in bytes.
+    pub fn size(&self) -> u64 {
+        self.0.size
+    }
+
+    /// Runs `callback` when every clone, slice and command is gone; the last one added runs first.
+    pub fn on_destroy(&self, callback: impl FnOnce() + Send + 'static) {
+        self.0.destructors.push(callback);
+    }
+
+    /// Where its first byte appears when mapped. It never changes, and any offset may be added.
+    pub fn host_address(&self) -> Result<*mut u8> {
+        let storage = &self.0.storage;
+        let start = match &storage.mirror {
+            Some(mirror) => mirror.address()?,
+            None => {
+                let place = storage.in_place(storage.copies[0].0);
+                region::pointer(place.ok_or(Error::OutOfHostMemory)?.1)
+            }
+        };
+        Ok(start.wrapping_add(self.0.offset as usize))
+    }
+
+    /// Its address on a device, for `cl_ext_buffer_device_address`.
+    pub fn device_address(&self, device: &'static Device) -> Result<u64> {
+        let gpu = device.open()?;
+        self.0.storage.allocate(gpu)?;
+        Ok(self.span(gpu)?.address)
+    }
+
+    pub(crate) fn resource(&self) -> Arc<dyn Resource> {
+        self.0.storage.clone()
+    }
+
+    /// It is the same for a buffer and all its slices.
+    pub(crate) fn hazard(&self) -> Hazard {
+        self.0.storage.hazard
+    }
+
+    /// The size of the buffer that it is a slice of.
+    pub(crate) fn whole_size(&self) -> u64 {
+        self.0.storage.size
+    }
+
+    /// Where it lies on a device, allocating it there if need be.
+    pub(crate) fn span(&self, gpu: &'static Gpu) -> Result<Span> {
+        let span = self.0.storage.on(gpu)?.span().advanced(self.0.offset);
+        Ok(Span { hazard: self.hazard(), ..span })
+    }
+
+    /// Whether the host can work on its memory on a device.
+    pub(crate) fn is_in_place(&self, gpu: &Gpu) -> bool {
+        self.0.storage.in_place(gpu).is_some()
+    }
+
+    /// Lets the host use a range in place, which the device must have finished with. `work` is
+    /// given the address of the buffer's first byte.
+    pub(crate) fn visit(
+        &self,
+        gpu: &Gpu,
+        range: std::ops::Range<u64>,
+        access: Access,
+        work: impl FnOnce(u64) -> Result<()>,
+    ) -> Result<()> {
+        let (memory, address) = self.0.storage.in_place(gpu).ok_or(Error::OutOfHostMemory)?;
+        let (offset, size) = (self.0.offset + range.start, range.end - range.start);
+        memory.invalidate(offset, size)?;
+        work(address + self.0.offset)?;
+        if access == Access::Write { memory.flush(offset, size) } else { Ok(()) }
+    }
+
+    /// Brings a mapped range up to date on one side.
+    fn synchronize(&self, direction: Direction, offset: u64, size: u64) -> Result<Command> {
+        let storage = &self.0.storage;
+        if storage.mirror.is_some() {
+            let start = self.host_address()?.wrapping_add(offset as usize);
+            // SAFETY: the mirror lives as long as the buffer, which the command keeps alive.
+            let host = unsafe { HostRegion::linear(start, size) };
+            return Ok(Command::transfer(direction, self, Layout::at(offset), host));
+        } else if storage.on(storage.copies[0].0)?.is_coherent() {
+            return Ok(Command::nothing());
+        }
+        let (buffer, range) = (self.clone(), offset..offset + size);
+        Ok(Command::brief(move |gpu| {
+            buffer.visit(gpu, range.clone(), direction.access(), |_| Ok(()))
+        }))
+    }
+}
+
+impl Command {
+    /// Brings a range up to date at [`Buffer::host_address`] plus `offset`.
+    pub fn map(buffer: &Buffer, offset: u64, size: u64, mode: MapMode) -> Result<Self> {
+        // Memory that is mapped in place shares cache lines with what lies around the range.
+        if mode == MapMode::WriteInvalidate && buffer.0.storage.mirror.is_some() {
+            return Ok(Self::nothing());
+        }
+        buffer.synchronize(Direction::ToHost, offset, size)
+    }
+
+    /// Takes the same arguments as the map that it ends.
+    pub fn unmap(buffer: &Buffer, offset: u64, size: u64, mode: MapMode) -> Result<Self> {
+        match mode {
+            MapMode::Read => Ok(Self::nothing()),
+            _ => buffer.synchronize(Direction::ToDevice, offset, size),
+        }
+    }
+
+    /// Moves buffers to the queue's device.
+    pub fn migrate(buffers: &[Buffer]) -> Self {
+        let add = |command: Self, buffer: &Buffer| command.using(buffer.resource(), Access::Read);
+        buffers.iter().fold(Self::nothing(), add)
+    }
+}
+
+impl Storage {
+    fn copy(&self, gpu: &Gpu) -> &OnceLock<Allocation> {
+        let found = self.copies.iter().find(|(owner, _)| *owner == gpu);
+        &found.expect("a buffer is used only on the devices of its context").1
+    }
+
+    /// Never waits, so it may be called while recording.
+    fn on(&self, gpu: &'static Gpu) -> Result<&Allocation> {
+        let copy = self.copy(gpu);
+        if let Some(memory) = copy.get() {
+            return Ok(memory);
+        } else if self.size > gpu.device.properties().max_allocation {
+            return Err(Error::OutOfDeviceMemory);
+        }
+        let memory = gpu.allocate(Heap::Device, self.size)?;
+        Ok(copy.get_or_init(|| memory))
+    }
+
+    /// Its memory on a device and the host's address of that, if the host uses it at full speed.
+    fn in_place(&self, gpu: &Gpu) -> Option<(&Allocation, u64)> {
+        let memory = self.copy(gpu).get().filter(|_| gpu.device.properties().unified_memory)?;
+        Some((memory, memory.host_address()?))
+    }
+}
+
+impl Resource for Storage {
+    fn residency(&self) -> &Residency {
+        &self.residency
+    }
+
+    fn allocate(&self, gpu: &'static Gpu) -> Result<()> {
+        gpu.making_room(|| self.on(gpu).map(drop))
+    }
+
+    fn packed_size(&self) -> u64 {
+        self.size
+    }
+
+    unsafe fn transfer_all(self: Arc<Self>, direction: Direction, host: *mut u8) -> Command {
+        // SAFETY: the caller promises this many bytes.
+        let host = unsafe { HostRegion::linear(host, self.size) };
+        Command::transfer(direction, &Buffer::whole(self), Layout::at(0), host)
+    }
+}

@@ -1,0 +1,92 @@
+//! What is known of particular drivers, and cannot be asked. No other file names a vendor.
+
+use ash::vk::DriverId;
+use vkcl_legalize::{Capabilities, Quirks};
+
+use super::{Probe, RuntimeCapabilities};
+
+/// The first release of Mesa on which lavapipe's loops and `Fma` were seen to be right.
+const SOUND_LAVAPIPE: u32 = 26;
+/// The last release of Mesa on which lavapipe was seen to skip the loads of inactive lanes, and
+/// to keep denormals.
+const OLD_LAVAPIPE: u32 = 22;
+
+#[derive(Debug, Default, PartialEq, Eq)]
+pub(super) struct Known {
+    pub capabilities: Capabilities,
+    pub quirks: Quirks,
+    pub runtime: RuntimeCapabilities,
+}
+
+pub(super) fn look_up(probe: &Probe) -> Known {
+    let fused = Capabilities::FUSED_FMA | Capabilities::FUSED_FMA64;
+    let mut known = Known::default();
+    known.quirks.set(Quirks::DIVIDE_RANGE, !probe.is_cpu());
+    match probe.v12.driver_id {
+        DriverId::NVIDIA_PROPRIETARY => {
+            known.capabilities = fused
+                | Capabilities::ACCURATE_EXP2
+                | Capabilities::DENORMALS_64
+                | Capabilities::EXACT_SQRT_64;
+            known.runtime = RuntimeCapabilities::LARGE_ALLOCATIONS;
+        }
+        // The generations that have 16-bit arithmetic also fuse at full rate.
+        DriverId::MESA_RADV
+        | DriverId::AMD_OPEN_SOURCE
+        | DriverId::AMD_PROPRIETARY
+        | DriverId::INTEL_OPEN_SOURCE_MESA
+        | DriverId::INTEL_PROPRIETARY_WINDOWS
+        | DriverId::MESA_NVK
+            if probe.features.v12.shader_float16 != 0 =>
+        {
+            known.capabilities = fused;
+        }
+        DriverId::MESA_LLVMPIPE => {
+            let info = probe.v12.driver_info_as_c_str().unwrap_or_default().to_string_lossy();
+            let release = mesa_release(&info).unwrap_or(OLD_LAVAPIPE + 1);
+            let old = Quirks::LOOP_BREAK | Quirks::LOOP_CAP | Quirks::FOLDS_ZERO;
+            known.quirks.set(old, release < SOUND_LAVAPIPE);
+            known.quirks.set(Quirks::UNIFORM_LOAD, release > OLD_LAVAPIPE);
+            known.capabilities = Capabilities::EXACT_SQRT_64;
+            known.capabilities.set(Capabilities::DENORMALS_64, release <= OLD_LAVAPIPE);
+            known.capabilities.set(fused, release >= SOUND_LAVAPIPE && host_fuses());
+        }
+        DriverId::GOOGLE_SWIFTSHADER => known.quirks |= Quirks::LOOP_BREAK,
+        _ => {}
+    }
+    known
+}
+
+/// Old releases of lavapipe report version 0.0.1, and the real one only in words.
+fn mesa_release(driver_info: &str) -> Option<u32> {
+    driver_info.strip_prefix("Mesa ")?.split('.').next()?.parse().ok()
+}
+
+fn host_fuses() -> bool {
+    #[cfg(target_arch = "x86_64")]
+    return std::arch::is_x86_feature_detected!("fma");
+    #[cfg(not(target_arch = "x86_64"))]
+    cfg!(target_arch = "aarch64")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn lavapipe(info: &std::ffi::CStr) -> Quirks {
+        let mut probe = Probe::default();
+        probe.core.device_type = ash::vk::PhysicalDeviceType::CPU;
+        probe.v12 = probe.v12.driver_id(DriverId::MESA_LLVMPIPE).driver_info(info).unwrap();
+        look_up(&probe).quirks
+    }
+
+    #[test]
+    fn an_untested_lavapipe_gets_the_quirks_of_both_its_neighbours() {
+        let old = lavapipe(c"Mesa 22.3.6 (LLVM 15.0.6)");
+        let new = lavapipe(c"Mesa 26.2.3 (LLVM 23.1.1)");
+        assert_eq!(old, Quirks::LOOP_BREAK | Quirks::LOOP_CAP | Quirks::FOLDS_ZERO);
+        assert_eq!(new, Quirks::UNIFORM_LOAD);
+        assert_eq!(lavapipe(c"Mesa 24.0.5"), old | new);
+        assert_eq!(lavapipe(c""), old | new);
+    }
+}

@@ -1,0 +1,108 @@
+//! What applications may ask about a device.
+
+use ash::vk;
+pub use vkcl_settings::DeviceType;
+
+use super::{Probe, Runtime, RuntimeCapabilities};
+
+/// The alignment of `long16`.
+const LARGEST_TYPE: u64 = 128;
+/// What a driver may need of the largest allocation for itself.
+const ALLOCATION_MARGIN: u64 = 1 << 20;
+/// The largest allocation seen to work past the reported limit.
+const LARGE_ALLOCATION: u64 = 16 << 30;
+const MAX_NAME_BYTES: usize = 63;
+const GUESSED_COMPUTE_UNITS: u32 = 16;
+
+/// A device's identity and limits, in OpenCL's terms. Sizes are in bytes.
+#[derive(Clone, Debug)]
+pub struct Properties {
+    /// The Vulkan device's name, cut to under 64 bytes.
+    pub name: String,
+    /// The Vulkan driver's name and version.
+    pub driver: String,
+    /// Its kind, or what `VKCL_DEVICE_TYPE` says.
+    pub device_type: DeviceType,
+    /// Vulkan's `deviceUUID`.
+    pub uuid: [u8; 16],
+    /// Vulkan's `driverUUID`.
+    pub driver_uuid: [u8; 16],
+    /// Its multiprocessors or cores. An estimate where the driver does not tell.
+    pub compute_units: u32,
+    /// The most work-items in a work-group.
+    pub max_work_group_size: u32,
+    /// The most work-items in each dimension of a work-group.
+    pub max_work_item_sizes: [u32; 3],
+    /// Its memory.
+    pub global_memory: u64,
+    /// The largest buffer.
+    pub max_allocation: u64,
+    /// Local memory per work-group.
+    pub local_memory: u32,
+    /// Whether local memory is faster than global memory.
+    pub dedicated_local_memory: bool,
+    /// Whether the host reads and writes buffers in place.
+    pub unified_memory: bool,
+    /// What every buffer's address is a multiple of, and a sub-buffer's offset must be.
+    pub base_alignment: u32,
+    /// The size of a launch's `printf` buffer.
+    pub printf_buffer: u32,
+    /// The resolution of profiling times, in nanoseconds.
+    pub timer_resolution: u64,
+}
+
+impl Properties {
+    pub(super) fn new(probe: &Probe, runtime: &Runtime) -> Self {
+        let limits = &probe.core.limits;
+        let real_type = match probe.core.device_type {
+            vk::PhysicalDeviceType::CPU => DeviceType::Cpu,
+            vk::PhysicalDeviceType::OTHER => DeviceType::Accelerator,
+            _ => DeviceType::Gpu,
+        };
+        let driver = [probe.v12.driver_name_as_c_str(), probe.v12.driver_info_as_c_str()]
+            .map(|text| text.unwrap_or_default().to_string_lossy());
+        let sub_group_limit = runtime.required_sub_group_size.map_or(u32::MAX, |size| {
+            size.saturating_mul(probe.sub_groups.max_compute_workgroup_subgroups)
+        });
+        let max_work_group_size = limits.max_compute_work_group_invocations.min(sub_group_limit);
+        Self {
+            name: probe.name[..probe.name.floor_char_boundary(MAX_NAME_BYTES)].to_owned(),
+            driver: driver.join(" ").trim().to_owned(),
+            device_type: vkcl_settings::get().device_type.unwrap_or(real_type),
+            uuid: probe.v11.device_uuid,
+            driver_uuid: probe.v11.driver_uuid,
+            compute_units: compute_units(probe),
+            max_work_group_size,
+            max_work_item_sizes: limits
+                .max_compute_work_group_size
+                .map(|size| size.min(max_work_group_size)),
+            global_memory: probe.heap_size(),
+            max_allocation: max_allocation(probe, runtime),
+            local_memory: limits.max_compute_shared_memory_size,
+            dedicated_local_memory: !probe.is_cpu(),
+            unified_memory: runtime.capabilities.contains(RuntimeCapabilities::UNIFIED_MEMORY),
+            base_alignment: LARGEST_TYPE.max(limits.min_texel_buffer_offset_alignment) as u32,
+            printf_buffer: 1 << 20,
+            timer_resolution: limits.timestamp_period.ceil().max(1.0) as u64,
+        }
+    }
+}
+
+fn compute_units(probe: &Probe) -> u32 {
+    if probe.is_cpu() {
+        return crate::threads::cores() as u32;
+    }
+    let reported = probe.nv_cores.shader_sm_count.max(probe.amd_cores.active_compute_unit_count);
+    if reported == 0 { GUESSED_COMPUTE_UNITS } else { reported }
+}
+
+fn max_allocation(probe: &Probe, runtime: &Runtime) -> u64 {
+    let mut limit = probe.v11.max_memory_allocation_size;
+    if runtime.capabilities.contains(RuntimeCapabilities::LARGE_ALLOCATIONS) {
+        limit = limit.max(LARGE_ALLOCATION + ALLOCATION_MARGIN);
+    }
+    if probe.maintenance4.max_buffer_size != 0 {
+        limit = limit.min(probe.maintenance4.max_buffer_size);
+    }
+    (limit - ALLOCATION_MARGIN).min(probe.heap_size() / 2) / ALLOCATION_MARGIN * ALLOCATION_MARGIN
+}

@@ -1,0 +1,79 @@
+//! Events.
+
+use std::sync::Arc;
+
+use crate::Result;
+use crate::job::Ready;
+use crate::task::Task;
+
+/// How far a command has come. Later stages compare greater.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Status {
+    /// It is on the host.
+    Queued,
+    /// It has been given to the device.
+    Submitted,
+    /// The device has begun it. This is known only once it has ended.
+    Running,
+    /// It has ended.
+    Complete,
+}
+
+/// Profiling times, on the clock of [`now`](crate::now).
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Times {
+    /// When it was enqueued.
+    pub queued: u64,
+    /// When it had nothing left to wait for on the host.
+    pub submitted: u64,
+    /// When it began.
+    pub started: u64,
+    /// When it ended.
+    pub ended: u64,
+}
+
+/// The state of a command, or a user event.
+#[derive(Clone)]
+pub struct Event(pub(crate) Arc<Task>);
+
+impl Event {
+    /// A user event. It starts as `Submitted`.
+    pub fn user() -> Self {
+        Self(Task::new(None, false))
+    }
+
+    /// Ends a user event, with `Err(Error::User(code))` for a negative status. False if it had ended.
+    pub fn set_outcome(&self, outcome: Result<()>) -> bool {
+        let mut ready = Ready::default();
+        let was_open = self.0.complete(outcome, None, &mut ready);
+        ready.start_all();
+        was_open
+    }
+
+    /// Polls. An error means that the command has failed.
+    pub fn status(&self) -> Result<Status> {
+        self.0.poll();
+        self.shown_status()
+    }
+
+    /// Waits for its end. An error means that the command has failed.
+    pub fn wait(&self) -> Result<()> {
+        self.0.wait();
+        self.shown_status().map(drop)
+    }
+
+    /// Calls `callback` once `status` is reached or the command fails, with no lock held: on the
+    /// callback thread, or at once if it is so already.
+    pub fn on(&self, status: Status, callback: impl FnOnce(Result<()>) + Send + 'static) {
+        self.0.on(status, Box::new(callback));
+    }
+
+    /// `None` unless it completed on a profiling queue.
+    pub fn times(&self) -> Option<Times> {
+        self.0.times()
+    }
+
+    fn shown_status(&self) -> Result<Status> {
+        self.0.status().inspect_err(|error| self.0.lane.iter().for_each(|lane| lane.show(error)))
+    }
+}

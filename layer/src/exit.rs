@@ -1,0 +1,84 @@
+//! Leaving the process with work in flight.
+//!
+//! `exit` destroys the Vulkan driver's globals while its threads and ours may be using them, so
+//! work is first given time to finish. An `atexit` handler is too late for that alone: a driver
+//! registers some destructors while it compiles, and those run before ours. The exiting thread's
+//! thread-local destructors run before them all.
+//!
+//! Nothing is shut down, so the application's own exit handlers may still use every object.
+
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use crate::threads::COMPILERS;
+use crate::{Device, devices};
+
+/// How long unfinished work may delay the exit.
+const PATIENCE: Duration = Duration::from_secs(5);
+
+/// The process that opened a device. A forked child has none of its threads.
+static OWNER: OnceLock<u32> = OnceLock::new();
+static HAS_BEGUN: AtomicBool = AtomicBool::new(false);
+static GAVE_UP: AtomicBool = AtomicBool::new(false);
+
+struct Watch {
+    is_main_thread: bool,
+}
+
+impl Drop for Watch {
+    fn drop(&mut self) {
+        if self.is_main_thread {
+            settle();
+        }
+    }
+}
+
+thread_local! {
+    // SAFETY: neither call has a precondition.
+    static WATCH: Watch = Watch { is_main_thread: unsafe { libc::gettid() == libc::getpid() } };
+}
+
+pub(crate) fn install_handler() {
+    extern "C" fn handler() {
+        settle();
+        HAS_BEGUN.store(true, Ordering::Release);
+    }
+    OWNER.get_or_init(std::process::id);
+    // SAFETY: the library is never unloaded.
+    unsafe { libc::atexit(handler) };
+}
+
+/// Notes that this thread starts work.
+pub(crate) fn watch_thread() {
+    let _ = WATCH.try_with(|_| {});
+}
+
+/// Whether the driver may have been torn down, so that its objects are best left alone.
+pub(crate) fn has_begun() -> bool {
+    HAS_BEGUN.load(Ordering::Acquire)
+}
+
+fn settle() {
+    if OWNER.get() != Some(&std::process::id()) || GAVE_UP.load(Ordering::Acquire) {
+        return;
+    }
+    let deadline = Instant::now() + PATIENCE;
+    let gpus = || devices().iter().filter_map(Device::opened);
+    let progress = || gpus().map(|gpu| gpu.last_batch()).sum::<u64>();
+    // Work that ends may start other work, on any device.
+    loop {
+        let before = progress();
+        COMPILERS.settle(deadline);
+        let settled = gpus().all(|gpu| {
+            let settled = gpu.settle(deadline);
+            gpu.worker.settle(deadline);
+            settled
+        });
+        if !settled || Instant::now() >= deadline {
+            return GAVE_UP.store(true, Ordering::Release);
+        } else if progress() == before {
+            return;
+        }
+    }
+}

@@ -1,0 +1,66 @@
+//! An opened device.
+
+use std::sync::OnceLock;
+
+use ash::{ext, khr, vk};
+
+use crate::launch::Scratch;
+use crate::memory::Memory;
+use crate::stream::Stream;
+use crate::threads::Worker;
+use crate::{Device, Program, Result, exit};
+
+/// A logical device and all that its contexts share. It is never closed.
+pub(crate) struct Gpu {
+    pub vk: ash::Device,
+    pub device: &'static Device,
+    pub push_descriptors: khr::push_descriptor::Device,
+    pub host_import: ext::external_memory_host::Device,
+    pub memory: Memory,
+    pub stream: Stream,
+    pub scratch: Scratch,
+    pub copy_kernels: OnceLock<Result<Program>>,
+    /// Runs the host commands that no caller is waiting for.
+    pub worker: Worker,
+}
+
+impl Gpu {
+    pub fn open(device: &'static Device) -> Result<&'static Self> {
+        let vk = create_device(device)?;
+        let gpu = Box::leak(Box::new(Self {
+            device,
+            push_descriptors: khr::push_descriptor::Device::new(device.instance(), &vk),
+            host_import: ext::external_memory_host::Device::new(device.instance(), &vk),
+            memory: Memory::new(device, &vk)?,
+            stream: Stream::new(device, &vk)?,
+            scratch: Scratch::default(),
+            copy_kernels: OnceLock::new(),
+            worker: Worker::new("vkcl transfers", || 1),
+            vk,
+        }));
+        gpu.start_stream()?;
+        exit::install_handler();
+        Ok(gpu)
+    }
+}
+
+fn create_device(device: &Device) -> Result<ash::Device> {
+    let queues = [vk::DeviceQueueCreateInfo::default()
+        .queue_family_index(device.runtime().queue_family as u32)
+        .queue_priorities(&[1.0])];
+    let extensions: Vec<_> = device.probe.wanted_extensions().map(|name| name.as_ptr()).collect();
+    let mut features = device.probe.features;
+    let mut features = device.probe.chain_features(&mut features);
+    let info = vk::DeviceCreateInfo::default()
+        .queue_create_infos(&queues)
+        .enabled_extension_names(&extensions)
+        .push_next(&mut features);
+    // SAFETY: the device reported each of these extensions and features.
+    Ok(unsafe { device.instance().create_device(device.physical(), &info, None) }?)
+}
+
+impl PartialEq for Gpu {
+    fn eq(&self, other: &Self) -> bool {
+        self.device == other.device
+    }
+}

@@ -1,0 +1,183 @@
+//! Commands that have been enqueued and have not started.
+//!
+//! A job that goes into the stream starts as soon as all that it waits for is in the same stream,
+//! where barriers order it. Any other waits until that has ended. User events, failures and waits
+//! across devices are all settled here, so the device never waits for the host.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use crate::command::Work;
+use crate::queue::Lane;
+use crate::task::Task;
+use crate::threads::shield;
+use crate::transfer::Route;
+use crate::{Command, Error, Gpu, Recorder, Result, now};
+
+pub(crate) type Earlier = SmallVec<[Arc<Task>; 2]>;
+
+pub(crate) struct Job {
+    task: Arc<Task>,
+    command: Command,
+    /// What it waits for, starting with its wait list.
+    earlier: Earlier,
+    /// The length of its wait list. It fails if one of those does.
+    listed: usize,
+    /// How many it no longer waits for.
+    passed: usize,
+}
+
+/// Jobs to look at again, once no lock is held.
+#[derive(Default)]
+pub(crate) struct Ready(VecDeque<Job>);
+
+impl Ready {
+    pub fn extend(&mut self, jobs: impl Iterator<Item = Job>) {
+        self.0.extend(jobs);
+    }
+
+    /// Never waits.
+    pub fn start_all(mut self) {
+        while let Some(job) = self.0.pop_front() {
+            job.advance(&mut self);
+        }
+    }
+}
+
+/// Whether the thread that starts a job may be kept for long.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Thread {
+    Passing,
+    Dedicated,
+}
+
+/// What came of starting a job.
+enum Started {
+    Recorded(u64),
+    /// It has nothing more to do, and ends with this outcome in its turn.
+    Done(Result<()>),
+}
+
+impl Job {
+    pub fn new(task: Arc<Task>, command: Command, earlier: Earlier, listed: usize) -> Self {
+        Self { task, command, earlier, listed, passed: 0 }
+    }
+
+    /// Never waits.
+    pub fn start_when_ready(self) {
+        let mut ready = Ready::default();
+        self.advance(&mut ready);
+        ready.start_all();
+    }
+
+    /// Waits until it may start, and starts it on this thread.
+    pub fn run_here(self) {
+        for earlier in self.earlier.iter().rev() {
+            if self.follows(earlier) { earlier.wait_to_leave_host() } else { earlier.wait() }
+        }
+        let mut ready = Ready::default();
+        self.start(Thread::Dedicated, &mut ready);
+        ready.start_all();
+    }
+
+    fn lane(&self) -> &Lane {
+        self.task.lane.as_ref().expect("only a user event has no queue, and it has no job")
+    }
+
+    /// Whether it may start once a task is in the stream.
+    fn follows(&self, earlier: &Task) -> bool {
+        let gpu = self.lane().gpu;
+        earlier.gpu() == Some(gpu)
+            && match &self.command.work {
+                Work::Nothing | Work::Device(_) => true,
+                Work::Transfer(transfer) => transfer.follows_stream(gpu, self.task.is_timed()),
+                Work::Brief(_) | Work::Host(_) => false,
+            }
+    }
+
+    fn advance(mut self, ready: &mut Ready) {
+        while let Some(earlier) = self.earlier.get(self.passed).cloned() {
+            let follows = self.follows(&earlier);
+            let Some(job) = earlier.park(self, follows) else { return };
+            self = job;
+            self.passed += 1;
+        }
+        self.start(Thread::Passing, ready);
+    }
+
+    fn start(self, thread: Thread, ready: &mut Ready) {
+        let gpu = self.lane().gpu;
+        let Some(started) = self.try_to_start(gpu, thread) else {
+            return gpu.worker.post(move || self.run_here());
+        };
+        let Self { task, command, earlier, .. } = self;
+        drop(command);
+        let outcome = match started {
+            Started::Recorded(batch) => return task.recorded(batch, ready),
+            Started::Done(outcome) => outcome.inspect_err(|_| task.doom()),
+        };
+        if !earlier.iter().all(|earlier| earlier.has_ended())
+            && let Some(batch) = gpu.attach_task(&task, &outcome)
+        {
+            return task.recorded(batch, ready);
+        }
+        let ran = task.is_timed().then(|| task.submitted_at()..now());
+        task.complete(outcome.and_then(|()| task.check_waits()), ran, ready);
+    }
+
+    /// `None` if it needs a dedicated thread.
+    fn try_to_start(&self, gpu: &'static Gpu, thread: Thread) -> Option<Started> {
+        let waits = &self.earlier[..self.listed];
+        let unchecked = waits.iter().filter(|task| !task.has_ended()).cloned().collect();
+        if waits.iter().any(|task| task.is_doomed()) {
+            return Some(Started::Done(Err(Error::WaitListFailed)));
+        } else if thread == Thread::Passing && !self.is_brief(gpu) {
+            return None;
+        }
+        let migration = self.lane().context.migration().filter(|_| self.command.uses_memory());
+        let turn = match (migration, thread) {
+            (None, _) => None,
+            (Some(lock), Thread::Dedicated) => Some(lock.lock()),
+            (Some(lock), Thread::Passing) => {
+                Some(lock.try_lock().filter(|_| self.command.is_resident(gpu))?)
+            }
+        };
+        let started = shield(|| {
+            if turn.is_some() {
+                self.command.fetch(gpu)?;
+            }
+            self.task.begin(unchecked);
+            self.work(gpu)
+        });
+        Some(started.unwrap_or_else(|error| Started::Done(Err(error))))
+    }
+
+    fn is_brief(&self, gpu: &'static Gpu) -> bool {
+        match &self.command.work {
+            Work::Nothing | Work::Device(_) | Work::Brief(_) => true,
+            Work::Transfer(transfer) => transfer.is_brief(gpu),
+            Work::Host(_) => false,
+        }
+    }
+
+    fn work(&self, gpu: &'static Gpu) -> Result<Started> {
+        match &self.command.work {
+            Work::Device(work) => self.record(gpu, |recorder| recorder.run(work)),
+            Work::Transfer(transfer) if transfer.route(gpu) == Route::Whole => {
+                transfer.record_whole(gpu, |record| self.record(gpu, record))
+            }
+            _ => return Ok(Started::Done(gpu.check().and_then(|()| self.command.run_alone(gpu)))),
+        }
+        .map(Started::Recorded)
+    }
+
+    fn record(
+        &self,
+        gpu: &'static Gpu,
+        record: impl FnOnce(&mut Recorder) -> Result<()>,
+    ) -> Result<u64> {
+        gpu.record_task(&self.task, |recorder| shield(|| record(recorder)))
+    }
+}

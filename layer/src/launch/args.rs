@@ -1,0 +1,112 @@
+//! Kernel arguments, and what they let the compiler assume.
+
+use std::sync::Arc;
+
+use ash::vk;
+use smallvec::SmallVec;
+use vkcl_ir::{ArgKind, ImageAccess, ImageField};
+use vkcl_legalize::{ArgUse, Binding, Facts};
+
+use crate::{Buffer, Device, Gpu, Hazard, Kernel, Recorder, Resource, Result};
+
+/// The value of a kernel argument.
+#[derive(Clone)]
+pub enum ArgValue {
+    /// A scalar, vector or aggregate, or a device address that belongs to no buffer.
+    Bytes(SmallVec<[u8; 16]>),
+    /// A global or constant pointer.
+    Buffer(Option<Buffer>),
+    /// The size of a local pointer's memory.
+    Local(u64),
+    /// A sampler's `CLK_*` bits.
+    Sampler(u32),
+    /// An image.
+    Image(ImageArgument),
+}
+
+/// An image as a kernel argument.
+#[derive(Clone)]
+pub struct ImageArgument(pub(crate) Arc<dyn BoundImage>);
+
+/// What a launch needs of an image.
+pub(crate) trait BoundImage: Send + Sync {
+    /// What to allocate and migrate. Called before the methods that take a device.
+    fn resource(self: Arc<Self>) -> Arc<dyn Resource>;
+    /// The memory that the shader accesses.
+    fn hazard(&self) -> Hazard;
+    fn state(&self, device: &'static Device, access: ImageAccess) -> u32;
+    /// Any field but `State`.
+    fn field(&self, field: ImageField) -> u32;
+    /// It must stay valid as long as the image.
+    fn descriptor(&self, gpu: &'static Gpu, binding: &Binding) -> Result<Descriptor>;
+    fn before_launch(&self, recorder: &mut Recorder, usage: ArgUse) -> Result<()>;
+    fn after_launch(&self, recorder: &mut Recorder, usage: ArgUse) -> Result<()>;
+}
+
+/// Its type follows from the binding.
+#[derive(Clone, Copy)]
+pub(crate) enum Descriptor {
+    Image(vk::DescriptorImageInfo),
+    Texel(vk::BufferView),
+}
+
+impl ArgValue {
+    pub(super) fn resource(&self) -> Option<Arc<dyn Resource>> {
+        match self {
+            Self::Buffer(buffer) => buffer.as_ref().map(Buffer::resource),
+            Self::Image(image) => Some(image.0.clone().resource()),
+            _ => None,
+        }
+    }
+
+    pub(super) fn hazard(&self) -> Option<Hazard> {
+        match self {
+            Self::Buffer(buffer) => buffer.as_ref().map(Buffer::hazard),
+            _ => self.image().map(BoundImage::hazard),
+        }
+    }
+
+    pub(super) fn image(&self) -> Option<&dyn BoundImage> {
+        match self {
+            Self::Image(image) => Some(&*image.0),
+            _ => None,
+        }
+    }
+}
+
+/// The `arg_states` of a launch's variants.
+pub(super) fn states(kernel: &Kernel, args: &[ArgValue]) -> Vec<u32> {
+    let device = kernel.program.gpu.device;
+    let state = |(value, info): (&ArgValue, &vkcl_ir::ArgInfo)| match (value, info.kind) {
+        (&ArgValue::Local(size), _) => size.try_into().unwrap_or(u32::MAX),
+        (&ArgValue::Sampler(bits), _) => bits,
+        (ArgValue::Image(image), ArgKind::Image(_, access)) => image.0.state(device, access),
+        _ => 0,
+    };
+    args.iter().zip(&kernel.info().args).map(state).collect()
+}
+
+/// The facts about a launch's buffers.
+pub(super) fn facts(kernel: &Kernel, args: &[ArgValue]) -> Result<Facts> {
+    let mut facts = Facts::SMALL_BUFFERS | Facts::ALIGNED_BUFFERS | Facts::DISTINCT_BUFFERS;
+    let mut seen = SmallVec::<[Hazard; 16]>::new();
+    for (value, info) in args.iter().zip(&kernel.info().args) {
+        match (value, info.kind) {
+            (ArgValue::Bytes(_), ArgKind::Pointer(_)) => return Ok(Facts::empty()),
+            (ArgValue::Buffer(Some(buffer)), _) => {
+                if buffer.whole_size() > Facts::SMALL_BUFFER_BYTES {
+                    facts -= Facts::SMALL_BUFFERS;
+                }
+                if !buffer.span(kernel.program.gpu)?.address.is_multiple_of(16) {
+                    facts -= Facts::ALIGNED_BUFFERS;
+                }
+            }
+            _ => {}
+        }
+        match value.hazard() {
+            Some(hazard) if seen.contains(&hazard) => facts -= Facts::DISTINCT_BUFFERS,
+            hazard => seen.extend(hazard),
+        }
+    }
+    Ok(facts)
+}

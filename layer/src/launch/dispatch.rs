@@ -1,0 +1,173 @@
+//! Records the Vulkan commands of a launch.
+
+use ash::vk;
+use smallvec::{SmallVec, smallvec};
+use vkcl_legalize::Source;
+
+use super::outputs::Outputs;
+use super::{ArgValue, Descriptor, Launch};
+use crate::pipeline::{Pipeline, descriptor_type};
+use crate::{Access, Recorder, Result, Stage};
+
+const COMPUTE: vk::PipelineBindPoint = vk::PipelineBindPoint::COMPUTE;
+
+type Descriptors = SmallVec<[Descriptor; 4]>;
+
+/// The work-groups of one dispatch.
+struct Groups {
+    first: [u64; 3],
+    count: [u64; 3],
+}
+
+impl Launch {
+    pub(super) fn record_sections(&self, recorder: &mut Recorder) -> Result<()> {
+        let mut is_declared = false;
+        for section in &self.sections {
+            let (pipeline, interface) = (&section.pipeline, &section.pipeline.interface);
+            self.bind(recorder, pipeline)?;
+            let outputs = Outputs::new(recorder, &self.kernel, pipeline)?;
+            let has_outputs = outputs.spans().next().is_some();
+            for (origin, count) in section.dispatches.iter() {
+                let first = [0, 1, 2].map(|axis| section.first_group[axis] + origin[axis]);
+                let groups = Groups { first, count };
+                let mut block = self.block(pipeline, &groups, &outputs)?;
+                let (pushed, spilled) = block.split_at_mut(interface.push_bytes as usize);
+                let spill =
+                    (!spilled.is_empty()).then(|| recorder.constants(spilled)).transpose()?;
+                if let Some(spill) = spill
+                    && let Some(field) =
+                        interface.fields.iter().find(|it| it.source == Source::Spill)
+                {
+                    pushed[field.offset as usize..][..8]
+                        .copy_from_slice(&spill.address.to_le_bytes());
+                }
+                // With nothing recorded between them, dispatches count as one command, and overlap.
+                if interface.indirect_access {
+                    recorder.access_everything(Stage::Compute);
+                } else if has_outputs || spill.is_some() {
+                    let mut uses = self.uses.clone();
+                    uses.extend(outputs.spans().map(|(_, span)| (span.hazard, Access::Write)));
+                    uses.extend(spill.map(|span| (span.hazard, Access::Read)));
+                    recorder.access(Stage::Compute, &uses);
+                } else if !is_declared || self.scratch.is_some() {
+                    recorder.access(Stage::Compute, &self.uses);
+                }
+                is_declared = !has_outputs;
+                dispatch(recorder, pipeline, pushed, count);
+            }
+            outputs.finish(recorder);
+        }
+        Ok(())
+    }
+
+    /// The argument block, but for the address of the part that is spilled.
+    fn block(
+        &self,
+        pipeline: &Pipeline,
+        groups: &Groups,
+        outputs: &Outputs,
+    ) -> Result<SmallVec<[u8; 256]>> {
+        let mut block: SmallVec<_> = smallvec![0; pipeline.interface.block_bytes as usize];
+        for field in &pipeline.interface.fields {
+            let number = self.number(field.source, groups, outputs)?.to_le_bytes();
+            let bytes = match field.source {
+                Source::Arg(index) => match &self.args[index as usize] {
+                    ArgValue::Bytes(bytes) => &bytes[..],
+                    _ => &number,
+                },
+                _ => &number,
+            };
+            let wanted = bytes.get(field.start as usize..).unwrap_or_default();
+            let size = wanted.len().min(field.size as usize);
+            block[field.offset as usize..][..size].copy_from_slice(&wanted[..size]);
+        }
+        Ok(block)
+    }
+
+    fn number(&self, source: Source, groups: &Groups, outputs: &Outputs) -> Result<u64> {
+        let (range, program) = (&self.range, &self.kernel.program);
+        Ok(match source {
+            Source::Arg(index) => match &self.args[index as usize] {
+                ArgValue::Buffer(Some(buffer)) => buffer.span(program.gpu)?.address,
+                _ => 0,
+            },
+            Source::Image(index, field) => {
+                self.args[index as usize].image().map_or(0, |image| image.field(field).into())
+            }
+            Source::WorkDim => range.dimensions.into(),
+            Source::GlobalOffset(axis) => range.offset[usize::from(axis)],
+            Source::GlobalSize(axis) => range.global[usize::from(axis)],
+            Source::NumGroups(axis) => {
+                range.global[usize::from(axis)].div_ceil(self.local[usize::from(axis)].into())
+            }
+            Source::FirstGroup(axis) => groups.first[usize::from(axis)],
+            Source::DispatchGroups(axis) => groups.count[usize::from(axis)],
+            Source::ProgramData => program.data.as_ref().map_or(0, |data| data.address),
+            Source::Scratch => self.scratch.as_ref().map_or(0, |it| it.memory.span().address),
+            Source::PrintfBuffer | Source::CheckBuffer | Source::Status => {
+                outputs.spans().find(|(it, _)| *it == source).map_or(0, |(_, span)| span.address)
+            }
+            Source::Spill | Source::Zero => 0,
+        })
+    }
+
+    pub(super) fn descriptors(&self, pipeline: &Pipeline) -> Result<Descriptors> {
+        let bindings = pipeline.interface.bindings.iter();
+        let descriptors = bindings.map(|binding| {
+            let image = self.args[binding.arg as usize].image();
+            image.expect("only images are bound").descriptor(self.kernel.program.gpu, binding)
+        });
+        descriptors.collect()
+    }
+
+    fn bind(&self, recorder: &mut Recorder, pipeline: &Pipeline) -> Result<()> {
+        let (gpu, commands, handle) = (recorder.gpu, recorder.commands, pipeline.handle()?);
+        if std::mem::replace(&mut recorder.bound, handle) != handle {
+            // SAFETY: the launch keeps the pipeline alive.
+            unsafe { gpu.vk.cmd_bind_pipeline(commands, COMPUTE, handle) };
+        }
+        let bindings = &pipeline.interface.bindings;
+        if bindings.is_empty() {
+            return Ok(());
+        }
+        let descriptors = self.descriptors(pipeline)?;
+        let set = match pipeline.pushes_descriptors {
+            true => vk::DescriptorSet::null(),
+            false => recorder.descriptors.allocate(pipeline.set_layout, bindings.len() as u32)?,
+        };
+        let writes = (0..).zip(bindings).zip(&descriptors).map(|((index, binding), descriptor)| {
+            let write = vk::WriteDescriptorSet::default()
+                .dst_set(set)
+                .dst_binding(index)
+                .descriptor_type(descriptor_type(binding));
+            match descriptor {
+                Descriptor::Image(info) => write.image_info(std::slice::from_ref(info)),
+                Descriptor::Texel(view) => write.texel_buffer_view(std::slice::from_ref(view)),
+            }
+        });
+        let (writes, layout) = (writes.collect::<SmallVec<[_; 4]>>(), pipeline.layout);
+        // SAFETY: the writes match the layout, and the launch keeps the images alive.
+        unsafe {
+            if pipeline.pushes_descriptors {
+                gpu.push_descriptors.cmd_push_descriptor_set(commands, COMPUTE, layout, 0, &writes);
+            } else {
+                gpu.vk.update_descriptor_sets(&writes, &[]);
+                gpu.vk.cmd_bind_descriptor_sets(commands, COMPUTE, layout, 0, &[set], &[]);
+            }
+        }
+        Ok(())
+    }
+}
+
+fn dispatch(recorder: &Recorder, pipeline: &Pipeline, pushed: &[u8], groups: [u64; 3]) {
+    let (vk, commands) = (&recorder.gpu.vk, recorder.commands);
+    let [x, y, z] = groups.map(|count| count as u32);
+    // SAFETY: the pipeline and its descriptors are bound, and the counts are within the limits.
+    unsafe {
+        if !pushed.is_empty() {
+            let stage = vk::ShaderStageFlags::COMPUTE;
+            vk.cmd_push_constants(commands, pipeline.layout, stage, 0, pushed);
+        }
+        vk.cmd_dispatch(commands, x, y, z);
+    }
+}

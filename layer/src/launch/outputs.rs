@@ -1,0 +1,123 @@
+//! What a shader tells the runtime: its `printf` records, and its status.
+
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+use vkcl_legalize::{PRINTF_HEADER_BYTES, STATUS_LOOP_CAP, Source};
+
+use crate::pipeline::Pipeline;
+use crate::{Error, Kernel, Recorder, Result, Span, printf};
+
+/// The buffers of one section of a launch.
+#[derive(Default)]
+pub(super) struct Outputs(SmallVec<[Output; 2]>);
+
+struct Output {
+    source: Source,
+    /// What the shader writes. It is device memory, since atomics may not work across the bus.
+    written: Span,
+    /// What the host reads, and its size, if that is a copy.
+    copy: Option<(Span, u64)>,
+}
+
+impl Outputs {
+    pub fn new(recorder: &mut Recorder, kernel: &Kernel, pipeline: &Arc<Pipeline>) -> Result<Self> {
+        let mut outputs = Self::default();
+        for field in pipeline.interface.fields.iter().filter(|field| field.start == 0) {
+            match field.source {
+                Source::PrintfBuffer => outputs.add_printf(recorder, kernel, pipeline)?,
+                Source::Status => outputs.add_status(recorder, kernel)?,
+                _ => {}
+            }
+        }
+        Ok(outputs)
+    }
+
+    /// Adds a buffer that starts as `head` and then zeros. Both sizes are multiples of 4. `finish`
+    /// reads it once the launch has run, and its outcome is the launch's.
+    pub fn add(
+        &mut self,
+        recorder: &mut Recorder,
+        source: Source,
+        (head, size): (&[u8], u64),
+        finish: impl FnOnce(&[u8]) -> Result<()> + Send + 'static,
+    ) -> Result<()> {
+        let is_unified = recorder.gpu.device.properties().unified_memory;
+        let prepare = |bytes: &mut [u8]| {
+            let (start, rest) = bytes.split_at_mut(head.len());
+            start.copy_from_slice(head);
+            if is_unified {
+                rest.fill(0);
+            }
+        };
+        let host = recorder.download(size, prepare, finish)?;
+        let mut output = Output { source, written: host, copy: None };
+        if !is_unified {
+            let written = recorder.temporary(size)?;
+            recorder.fill_words(written, size, 0);
+            let head = Some(([0, 0], head.len() as u64)).filter(|_| !head.is_empty());
+            recorder.copy_regions(host, written, head.into_iter());
+            output = Output { source, written, copy: Some((host, size)) };
+        }
+        self.0.push(output);
+        Ok(())
+    }
+
+    fn add_printf(
+        &mut self,
+        recorder: &mut Recorder,
+        kernel: &Kernel,
+        pipeline: &Arc<Pipeline>,
+    ) -> Result<()> {
+        let capacity = recorder.gpu.device.properties().printf_buffer;
+        let head = [0, capacity].map(u32::to_le_bytes);
+        let contents = (head.as_flattened(), u64::from(PRINTF_HEADER_BYTES + capacity));
+        let (program, pipeline) = (kernel.program.clone(), pipeline.clone());
+        self.add(recorder, Source::PrintfBuffer, contents, move |buffer| {
+            let (data, address) = program.data_image();
+            print(&printf::render(buffer, &pipeline.interface.printf_sites, data, address));
+            Ok(())
+        })
+    }
+
+    fn add_status(&mut self, recorder: &mut Recorder, kernel: &Kernel) -> Result<()> {
+        let kernel = kernel.clone();
+        self.add(recorder, Source::Status, (&[], 4), move |word| {
+            if word.first_chunk().is_some_and(|&it| u32::from_le_bytes(it) & STATUS_LOOP_CAP != 0) {
+                return Err(Error::OutOfResources(format!(
+                    "kernel '{}' was cut short: this version of lavapipe ends a work-item's loops \
+                     after 65,535 passes in all; a newer Mesa has no such cap",
+                    kernel.name()
+                )));
+            }
+            Ok(())
+        })
+    }
+
+    pub fn spans(&self) -> impl Iterator<Item = (Source, Span)> {
+        self.0.iter().map(|output| (output.source, output.written))
+    }
+
+    /// Records what follows the dispatches.
+    pub fn finish(self, recorder: &mut Recorder) {
+        for Output { written, copy, .. } in self.0 {
+            if let Some((host, size)) = copy {
+                recorder.copy_regions(written, host, [([0, 0], size)].into_iter());
+            }
+        }
+    }
+}
+
+/// Writes through the C library's stream, which keeps the text in order with the application's.
+fn print(text: &[u8]) {
+    unsafe extern "C" {
+        static stdout: *mut libc::FILE;
+    }
+    if !text.is_empty() {
+        // SAFETY: the stream is the C library's own, and is locked by each call.
+        unsafe {
+            libc::fwrite(text.as_ptr().cast(), 1, text.len(), stdout);
+            libc::fflush(stdout);
+        }
+    }
+}

@@ -1,0 +1,122 @@
+//! Divides a launch into sections, each of which is one shader.
+//!
+//! A Vulkan dispatch has work-groups of one size, and a limited number of them. So the smaller
+//! groups at the end of an axis are a section of their own, and a section may take many dispatches.
+
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+use vkcl_legalize::{Facts, Variant};
+
+use super::{ArgValue, NdRange, args, scratch};
+use crate::memory::size_class;
+use crate::pipeline::Pipeline;
+use crate::region::Parts;
+use crate::{Error, Kernel, Result};
+
+/// Some drivers count the work-groups of a dispatch in a signed word.
+const MAX_GROUPS: u64 = 1 << 30;
+/// Recording more than this would take the host's memory.
+const MAX_DISPATCHES: u64 = 1 << 22;
+/// Once a kernel has this many shaders, the sizes of its local arguments are rounded up.
+const EXACT_VARIANTS: usize = 8;
+/// The most padding that a local argument needs.
+const LOCAL_ALIGNMENT: u64 = 128;
+
+pub(super) struct Section {
+    pub pipeline: Arc<Pipeline>,
+    pub first_group: [u64; 3],
+    /// Its work-groups, cut into dispatches.
+    pub dispatches: Parts,
+    /// What one dispatch needs.
+    pub scratch_bytes: u64,
+}
+
+/// Work-groups of one size along an axis.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Run {
+    first: u64,
+    groups: u64,
+    size: u32,
+    enqueued: u32,
+}
+
+/// The full groups of an axis, and the rest. If the kernel cannot tell, the rest is groups of one
+/// work-item, which makes one shader serve every remainder.
+fn runs(global: u64, local: u32, sees_groups: bool) -> [Run; 2] {
+    let (full, rest) = (global / u64::from(local), global % u64::from(local));
+    let last = match sees_groups {
+        true => Run { first: full, groups: rest.min(1), size: rest as u32, enqueued: local },
+        false => Run { first: global - rest, groups: rest, size: 1, enqueued: 1 },
+    };
+    [Run { first: 0, groups: full, size: local, enqueued: local }, last]
+}
+
+pub(super) fn sections(
+    kernel: &Kernel,
+    args: &[ArgValue],
+    range: &NdRange,
+    local: [u32; 3],
+) -> Result<SmallVec<[Section; 1]>> {
+    let mut facts = args::facts(kernel, args)?;
+    facts.set(Facts::NO_OFFSET, range.offset == [0; 3]);
+    let end = |axis: usize| range.offset[axis].saturating_add(range.global[axis]);
+    facts.set(Facts::SMALL_IDS, (0..3).all(|axis| end(axis) < 1 << 31));
+    let arg_states = args::states(kernel, args);
+    let mut variant = Variant { local_size: local, enqueued_local_size: local, arg_states, facts };
+
+    let sees_groups = kernel.traits()?.sees_groups;
+    let axes = [0, 1, 2].map(|axis| runs(range.global[axis], local[axis], sees_groups));
+    let corners = (0..8).map(|corner: usize| [0, 1, 2].map(|axis| axes[axis][corner >> axis & 1]));
+    corners
+        .filter(|runs| runs.iter().all(|run| run.groups > 0))
+        .map(|runs| section(kernel, args, runs, &mut variant))
+        .collect()
+}
+
+fn section(
+    kernel: &Kernel,
+    args: &[ArgValue],
+    runs: [Run; 3],
+    variant: &mut Variant,
+) -> Result<Section> {
+    let device = kernel.program.gpu.device;
+    variant.local_size = runs.map(|run| run.size);
+    variant.enqueued_local_size = runs.map(|run| run.enqueued);
+    let first_group = runs.map(|run| run.first);
+    let mut max_groups = MAX_GROUPS;
+    loop {
+        let sides = device.runtime().max_groups.map(u64::from);
+        let dispatches = Parts::new(runs.map(|run| run.groups), sides, max_groups);
+        let count = dispatches.count();
+        if count > MAX_DISPATCHES {
+            let reason = format!("the launch needs over {MAX_DISPATCHES} Vulkan dispatches");
+            return Err(Error::OutOfResources(reason));
+        }
+        variant.facts.set(Facts::FIRST_GROUP_ZERO, count == 1 && first_group == [0; 3]);
+        let pipeline = pipeline(kernel, args, variant)?;
+        let items = u64::from(variant.local_size.iter().product::<u32>());
+        let group_bytes = u64::from(pipeline.interface.scratch_bytes) * items;
+        let fitting = (scratch::budget(device) / group_bytes.max(1)).max(1);
+        if group_bytes == 0 || dispatches.largest() <= fitting {
+            let scratch_bytes = dispatches.largest() * group_bytes;
+            return Ok(Section { pipeline, first_group, dispatches, scratch_bytes });
+        }
+        max_groups = fitting;
+    }
+}
+
+fn pipeline(kernel: &Kernel, args: &[ArgValue], variant: &Variant) -> Result<Arc<Pipeline>> {
+    if let Some(pipeline) = kernel.existing_pipeline(variant) {
+        return Ok(pipeline);
+    }
+    let (mut rounded, mut total) = (variant.clone(), kernel.local_bytes()?);
+    for (state, value) in rounded.arg_states.iter_mut().zip(args) {
+        if let &ArgValue::Local(size) = value {
+            total += size_class(size) + LOCAL_ALIGNMENT;
+            *state = size_class(size) as u32;
+        }
+    }
+    let fits = total <= kernel.program.gpu.device.properties().local_memory.into();
+    kernel.pipeline(if fits && kernel.variants() >= EXACT_VARIANTS { &rounded } else { variant })
+}

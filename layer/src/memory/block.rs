@@ -1,0 +1,158 @@
+//! A `VkBuffer` and its memory.
+
+use ash::vk::{self, BufferUsageFlags as Usage};
+use gpu_allocator::vulkan::Allocation;
+
+use super::{ALIGNMENT, Heap};
+use crate::{Error, Gpu, Result, RuntimeCapabilities, exit, region};
+
+const HOST_POINTER: vk::ExternalMemoryHandleTypeFlags =
+    vk::ExternalMemoryHandleTypeFlags::HOST_ALLOCATION_EXT;
+
+pub(super) struct Block {
+    pub gpu: &'static Gpu,
+    pub heap: Heap,
+    pub buffer: vk::Buffer,
+    pub address: u64,
+    pub mapped: Option<u64>,
+    /// The first offset whose address is aligned.
+    pub start: u64,
+    backing: Backing,
+}
+
+#[derive(Default)]
+enum Backing {
+    #[default]
+    Unbound,
+    Allocated(Allocation),
+    Imported(vk::DeviceMemory),
+}
+
+impl Block {
+    pub fn new(gpu: &'static Gpu, heap: Heap, size: u64) -> Result<Self> {
+        let info = vk::BufferCreateInfo::default().size(size + ALIGNMENT);
+        let (mut block, requirements) = Self::unbound(gpu, heap, info)?;
+        let allocation = gpu.memory.take(heap, requirements, true)?;
+        block.mapped =
+            allocation.mapped_ptr().map(|start| start.as_ptr().expose_provenance() as u64);
+        // SAFETY: the memory is used only within the allocation.
+        let (memory, offset) = (unsafe { allocation.memory() }, allocation.offset());
+        block.backing = Backing::Allocated(allocation);
+        block.bind(memory, offset)
+    }
+
+    /// # Safety
+    /// The range must be valid, and aligned as the device asks.
+    pub unsafe fn import(gpu: &'static Gpu, address: u64, size: u64) -> Result<Self> {
+        let mut external = vk::ExternalMemoryBufferCreateInfo::default().handle_types(HOST_POINTER);
+        let info = vk::BufferCreateInfo::default().size(size).push_next(&mut external);
+        let (mut block, requirements) = Self::unbound(gpu, Heap::Device, info)?;
+        let pointer = region::pointer(address).cast();
+        let mut importable = vk::MemoryHostPointerPropertiesEXT::default();
+        let query = gpu.host_import.fp().get_memory_host_pointer_properties_ext;
+        // SAFETY: the extension is enabled, and the caller vouches for the pointer.
+        unsafe { query(gpu.vk.handle(), HOST_POINTER, pointer, &mut importable) }.result()?;
+        let allowed = requirements.memory_type_bits & importable.memory_type_bits;
+        let suits = |&index: &u32| {
+            let flags = gpu.device.probe.memory.memory_types[index as usize].property_flags;
+            allowed & (1 << index) != 0
+                && flags.contains(vk::MemoryPropertyFlags::HOST_COHERENT)
+                && requirements.size <= size
+        };
+        let memory_type = (0..u32::BITS).find(suits).ok_or(Error::OutOfDeviceMemory)?;
+        let mut import = vk::ImportMemoryHostPointerInfoEXT::default()
+            .handle_type(HOST_POINTER)
+            .host_pointer(pointer);
+        let mut flags =
+            vk::MemoryAllocateFlagsInfo::default().flags(vk::MemoryAllocateFlags::DEVICE_ADDRESS);
+        let info = vk::MemoryAllocateInfo::default()
+            .allocation_size(size)
+            .memory_type_index(memory_type)
+            .push_next(&mut import)
+            .push_next(&mut flags);
+        // SAFETY: as above.
+        let memory = unsafe { gpu.vk.allocate_memory(&info, None) }?;
+        block.backing = Backing::Imported(memory);
+        block.mapped = Some(address);
+        block.bind(memory, 0)
+    }
+
+    fn unbound(
+        gpu: &'static Gpu,
+        heap: Heap,
+        info: vk::BufferCreateInfo,
+    ) -> Result<(Self, vk::MemoryRequirements)> {
+        let usage = Usage::TRANSFER_SRC
+            | Usage::TRANSFER_DST
+            | Usage::STORAGE_BUFFER
+            | Usage::UNIFORM_TEXEL_BUFFER
+            | Usage::STORAGE_TEXEL_BUFFER
+            | Usage::SHADER_DEVICE_ADDRESS;
+        // SAFETY: the size is not zero, and is within the device's limit.
+        let buffer = unsafe { gpu.vk.create_buffer(&info.usage(usage), None) }?;
+        // SAFETY: the buffer was just created.
+        let requirements = unsafe { gpu.vk.get_buffer_memory_requirements(buffer) };
+        let backing = Backing::Unbound;
+        Ok((Self { gpu, heap, buffer, address: 0, mapped: None, start: 0, backing }, requirements))
+    }
+
+    fn bind(mut self, memory: vk::DeviceMemory, offset: u64) -> Result<Self> {
+        let info = vk::BufferDeviceAddressInfo::default().buffer(self.buffer);
+        // SAFETY: the memory meets the buffer's requirements, and may have a device address.
+        self.address = unsafe {
+            self.gpu.vk.bind_buffer_memory(self.buffer, memory, offset)?;
+            self.gpu.vk.get_buffer_device_address(&info)
+        };
+        self.start = self.address.next_multiple_of(ALIGNMENT) - self.address;
+        Ok(self)
+    }
+
+    pub fn flush(&self, offset: u64, size: u64) -> Result<()> {
+        let Some(range) = self.incoherent_range(offset, size) else { return Ok(()) };
+        // SAFETY: the range is mapped, and is whole atoms.
+        Ok(unsafe { self.gpu.vk.flush_mapped_memory_ranges(&[range]) }?)
+    }
+
+    pub fn invalidate(&self, offset: u64, size: u64) -> Result<()> {
+        let Some(range) = self.incoherent_range(offset, size) else { return Ok(()) };
+        // The first and last atoms may hold what the host wrote through another mapping.
+        self.flush(offset, size)?;
+        // SAFETY: the range is mapped, and is whole atoms.
+        Ok(unsafe { self.gpu.vk.invalidate_mapped_memory_ranges(&[range]) }?)
+    }
+
+    pub fn incoherent_range(
+        &self,
+        offset: u64,
+        size: u64,
+    ) -> Option<vk::MappedMemoryRange<'static>> {
+        let Backing::Allocated(allocation) = &self.backing else { return None };
+        let coherent = self.gpu.device.can(RuntimeCapabilities::COHERENT_MEMORY)
+            && allocation.memory_properties().contains(vk::MemoryPropertyFlags::HOST_COHERENT);
+        if coherent || self.mapped.is_none() {
+            return None;
+        }
+        let atom = self.gpu.device.vk_limits().non_coherent_atom_size;
+        let first = allocation.offset() + offset;
+        let (start, end) = (first / atom * atom, (first + size).next_multiple_of(atom));
+        // SAFETY: the range lies within the allocation.
+        let memory = unsafe { allocation.memory() };
+        Some(vk::MappedMemoryRange::default().memory(memory).offset(start).size(end - start))
+    }
+}
+
+impl Drop for Block {
+    fn drop(&mut self) {
+        if exit::has_begun() {
+            return;
+        }
+        // SAFETY: work that uses a block keeps one of its allocations alive.
+        unsafe { self.gpu.vk.destroy_buffer(self.buffer, None) };
+        match std::mem::take(&mut self.backing) {
+            Backing::Unbound => {}
+            Backing::Allocated(allocation) => self.gpu.memory.give_back(allocation),
+            // SAFETY: as above.
+            Backing::Imported(memory) => unsafe { self.gpu.vk.free_memory(memory, None) },
+        }
+    }
+}

@@ -1,0 +1,276 @@
+//! Device memory.
+//!
+//! `gpu-allocator` divides `VkDeviceMemory` among [blocks](Block) and images. A block is one
+//! `VkBuffer`, which a [pool](Pool) divides into equal slots, so that most allocations make no
+//! Vulkan call.
+
+mod block;
+mod image;
+mod pool;
+
+use std::sync::Arc;
+
+use ash::vk::{self, MemoryPropertyFlags as Flags};
+use gpu_allocator::vulkan::{self as backing, AllocationScheme, Allocator};
+use gpu_allocator::{AllocationSizes, MemoryLocation};
+use parking_lot::Mutex;
+
+use crate::fault::{self, FaultSite};
+use crate::{Device, Error, Gpu, Hazard, Result, RuntimeCapabilities};
+use block::Block;
+pub(crate) use image::DeviceImage;
+use pool::Pool;
+pub(crate) use pool::size_class;
+
+/// What every allocation's address is a multiple of. No device has a larger non-coherent atom or
+/// texel buffer alignment.
+pub(crate) const ALIGNMENT: u64 = 256;
+
+/// Whose speed matters most for a piece of memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Heap {
+    Device,
+    /// It is always mapped.
+    Host,
+}
+
+/// A device's allocator.
+pub(crate) struct Memory {
+    allocator: Mutex<Allocator>,
+    pools: [Mutex<Pool<Block>>; 2],
+    /// For each heap, the memory types that will do, best first.
+    types: [Vec<u32>; 2],
+}
+
+/// A position in a `VkBuffer`, which has every usage.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Span {
+    pub buffer: vk::Buffer,
+    pub offset: u64,
+    pub address: u64,
+    pub hazard: Hazard,
+    pub heap: Heap,
+}
+
+impl Span {
+    pub fn advanced(self, bytes: u64) -> Self {
+        Self { offset: self.offset + bytes, address: self.address + bytes, ..self }
+    }
+}
+
+/// Memory that no one else uses. It must be kept until the device has finished with it.
+pub(crate) struct Allocation {
+    block: Arc<Block>,
+    offset: u64,
+    /// The size of its slot, or `None` if it has no pool to return to.
+    slot_size: Option<u64>,
+    hazard: Hazard,
+}
+
+impl Memory {
+    pub fn new(device: &Device, vk: &ash::Device) -> Result<Self> {
+        let sizes = AllocationSizes::new(8 << 20, 8 << 20)
+            .with_max_device_memblock_size(256 << 20)
+            .with_max_host_memblock_size(64 << 20);
+        let allocator = Allocator::new(&backing::AllocatorCreateDesc {
+            instance: device.instance().clone(),
+            device: vk.clone(),
+            physical_device: device.physical(),
+            debug_settings: Default::default(),
+            buffer_device_address: true,
+            allocation_sizes: sizes,
+        })?;
+        let unified = device.can(RuntimeCapabilities::UNIFIED_MEMORY);
+        let types = device.probe.memory.memory_types_as_slice();
+        Ok(Self {
+            allocator: Mutex::new(allocator),
+            pools: Default::default(),
+            types: [Heap::Device, Heap::Host].map(|heap| rank_types(types, heap, unified)),
+        })
+    }
+
+    /// Takes memory of the best type that the resource allows. A worse type is never tried when
+    /// that is full, since memory that silently crosses the bus is worse than an error.
+    fn take(
+        &self,
+        heap: Heap,
+        mut requirements: vk::MemoryRequirements,
+        linear: bool,
+    ) -> Result<backing::Allocation> {
+        fault::inject(FaultSite::Allocate)?;
+        let allowed = |index: &&u32| requirements.memory_type_bits & (1 << **index) != 0;
+        let best =
+            self.types[heap as usize].iter().find(allowed).ok_or(Error::OutOfDeviceMemory)?;
+        requirements.memory_type_bits = 1 << best;
+        requirements.alignment = requirements.alignment.max(ALIGNMENT);
+        requirements.size = requirements.size.next_multiple_of(ALIGNMENT);
+        let description = backing::AllocationCreateDesc {
+            name: "",
+            requirements,
+            location: MemoryLocation::Unknown,
+            linear,
+            allocation_scheme: AllocationScheme::GpuAllocatorManaged,
+        };
+        let attempt = || self.allocator.lock().allocate(&description);
+        let retry = |_| {
+            for pool in &self.pools {
+                let unused = pool.lock().trim();
+                drop(unused);
+            }
+            attempt()
+        };
+        Ok(attempt().or_else(retry)?)
+    }
+
+    fn give_back(&self, memory: backing::Allocation) {
+        if let Err(error) = self.allocator.lock().free(memory) {
+            vkcl_settings::log!(Warn, "memory could not be freed: {error}");
+        }
+    }
+}
+
+fn rank_types(types: &[vk::MemoryType], heap: Heap, unified: bool) -> Vec<u32> {
+    let ordinary =
+        Flags::DEVICE_LOCAL | Flags::HOST_VISIBLE | Flags::HOST_COHERENT | Flags::HOST_CACHED;
+    let flags = |index: u32| types[index as usize].property_flags;
+    let mut ranked: Vec<_> = (0..types.len() as u32)
+        .filter(|&index| ordinary.contains(flags(index)))
+        .filter(|&index| heap == Heap::Device || flags(index).contains(Flags::HOST_VISIBLE))
+        .collect();
+    ranked.sort_by_key(|&index| {
+        let lacks = |flag| !flags(index).contains(flag);
+        let (uncached, incoherent) = (lacks(Flags::HOST_CACHED), lacks(Flags::HOST_COHERENT));
+        match heap {
+            Heap::Host => [uncached, incoherent, !lacks(Flags::DEVICE_LOCAL)],
+            Heap::Device if unified => [lacks(Flags::DEVICE_LOCAL), uncached, incoherent],
+            Heap::Device => [lacks(Flags::DEVICE_LOCAL), !lacks(Flags::HOST_VISIBLE), false],
+        }
+    });
+    ranked
+}
+
+impl Gpu {
+    /// Never waits for the device, so it may be called while recording.
+    pub fn allocate(&'static self, heap: Heap, size: u64) -> Result<Allocation> {
+        let slot_size = pool::slot_size(size);
+        let pool = &self.memory.pools[heap as usize];
+        let reused = pool.lock().take(slot_size);
+        let (block, offset) = match reused {
+            Some(slot) => slot,
+            None => {
+                let block = Arc::new(Block::new(self, heap, pool::block_size(slot_size))?);
+                pool.lock().add(&block, slot_size);
+                (block, 0)
+            }
+        };
+        let offset = block.start + offset;
+        Ok(Allocation { block, offset, slot_size: Some(slot_size), hazard: Hazard::unique() })
+    }
+
+    /// Lets the device use the application's memory in place, if it can.
+    ///
+    /// # Safety
+    /// The range must stay valid for as long as commands use the result.
+    pub unsafe fn import(&'static self, address: u64, size: u64) -> Option<Allocation> {
+        let page = self.device.probe.host_import.min_imported_host_pointer_alignment;
+        let alignment = self.device.vk_limits().min_texel_buffer_offset_alignment.max(16);
+        if !self.device.can(RuntimeCapabilities::HOST_IMPORT) || !address.is_multiple_of(alignment)
+        {
+            return None;
+        }
+        let offset = address % page;
+        // SAFETY: these are the pages of a valid range.
+        let block = unsafe {
+            Block::import(self, address - offset, (offset + size).next_multiple_of(page))
+        };
+        let block = Arc::new(block.ok()?);
+        Some(Allocation { block, offset, slot_size: None, hazard: Hazard::unique() })
+    }
+}
+
+impl Allocation {
+    pub fn span(&self) -> Span {
+        let Block { buffer, address, heap, .. } = *self.block;
+        Span { buffer, offset: 0, address, hazard: self.hazard, heap }.advanced(self.offset)
+    }
+
+    /// Where the host sees it, if it does.
+    pub fn host_address(&self) -> Option<u64> {
+        self.block.mapped.map(|start| start + self.offset)
+    }
+
+    /// Whether the host sees the device's writes with no call.
+    pub fn is_coherent(&self) -> bool {
+        self.block.incoherent_range(self.offset, 1).is_none()
+    }
+
+    /// Makes what the host wrote to a range visible to work submitted later.
+    pub fn flush(&self, offset: u64, size: u64) -> Result<()> {
+        self.block.flush(self.offset + offset, size)
+    }
+
+    /// Makes what completed work wrote to a range visible to the host.
+    pub fn invalidate(&self, offset: u64, size: u64) -> Result<()> {
+        self.block.invalidate(self.offset + offset, size)
+    }
+
+    /// Lets the host write the first `size` bytes, which the device must not be using.
+    pub fn write(&mut self, size: u64, fill: impl FnOnce(&mut [u8])) -> Result<()> {
+        // SAFETY: `start` checks the range, and `&mut self` excludes other host access.
+        fill(unsafe { std::slice::from_raw_parts_mut(self.start(size)?, size as usize) });
+        self.flush(0, size)
+    }
+
+    /// The first `size` bytes, which the device must have finished with.
+    pub fn read(&self, size: u64) -> Result<&[u8]> {
+        self.invalidate(0, size)?;
+        // SAFETY: `start` checks the range, which lives as long as `self`.
+        Ok(unsafe { std::slice::from_raw_parts(self.start(size)?, size as usize) })
+    }
+
+    fn start(&self, size: u64) -> Result<*mut u8> {
+        let address = self.host_address().filter(|_| Some(size) <= self.slot_size);
+        address.map(crate::region::pointer).ok_or(vk::Result::ERROR_MEMORY_MAP_FAILED.into())
+    }
+}
+
+impl Drop for Allocation {
+    fn drop(&mut self) {
+        let Some(slot_size) = self.slot_size else { return };
+        // Lines that the host left dirty would later overwrite the next owner's data.
+        let _ = self.flush(0, slot_size);
+        let pool = &self.block.gpu.memory.pools[self.block.heap as usize];
+        let slot = (self.block.clone(), self.offset - self.block.start);
+        let unused = pool.lock().put(slot_size, slot);
+        drop(unused);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn best(types: &[Flags], heap: Heap, unified: bool) -> u32 {
+        let types: Vec<_> =
+            types.iter().map(|&flags| vk::MemoryType::default().property_flags(flags)).collect();
+        rank_types(&types, heap, unified)[0]
+    }
+
+    #[test]
+    fn a_discrete_gpu_stages_in_cached_memory_and_keeps_buffers_out_of_the_window() {
+        let mapped = Flags::HOST_VISIBLE | Flags::HOST_COHERENT;
+        let window = Flags::DEVICE_LOCAL | mapped;
+        let types =
+            [Flags::empty(), window, Flags::DEVICE_LOCAL, mapped, mapped | Flags::HOST_CACHED];
+        assert_eq!(best(&types, Heap::Device, false), 2);
+        assert_eq!(best(&types, Heap::Host, false), 4);
+    }
+
+    #[test]
+    fn unified_memory_prefers_caching_to_coherence() {
+        let shared = Flags::DEVICE_LOCAL | Flags::HOST_VISIBLE;
+        let lazy = Flags::DEVICE_LOCAL | Flags::LAZILY_ALLOCATED;
+        let types = [lazy, shared | Flags::HOST_COHERENT, shared | Flags::HOST_CACHED];
+        assert_eq!(best(&types, Heap::Device, true), 2);
+    }
+}

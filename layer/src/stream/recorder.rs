@@ -1,0 +1,197 @@
+//! A command buffer, and all that must live as long as its work.
+
+use ash::vk::{self, AccessFlags, PipelineStageFlags as Stages};
+
+use super::descriptors::DescriptorPools;
+use super::hazards::{Stage, Tracker};
+use crate::fault::{self, FaultSite};
+use crate::memory::Heap;
+use crate::{Access, Gpu, Hazard, Result, Span};
+
+/// The most that `vkCmdUpdateBuffer` takes.
+const MAX_UPDATE: usize = 65_536;
+
+const ALL_WORK: Stages =
+    Stages::from_raw(Stages::COMPUTE_SHADER.as_raw() | Stages::TRANSFER.as_raw());
+
+/// Host work that finishes a command once the device has run it.
+pub(super) type Epilogue = Box<dyn FnOnce() -> Result<()> + Send>;
+
+/// A command buffer being recorded. On a device, commands run in the order of recording.
+pub(crate) struct Recorder {
+    pub gpu: &'static Gpu,
+    pub commands: vk::CommandBuffer,
+    pub bound: vk::Pipeline,
+    pub descriptors: DescriptorPools,
+    pool: vk::CommandPool,
+    tracker: Tracker,
+    kept: Vec<Box<dyn Send>>,
+    pub(super) epilogues: Vec<Epilogue>,
+    /// Whether the host will read what this work writes.
+    pub(super) host_reads: bool,
+    /// The size of the memory that lives only for this work.
+    pub(super) temporary_bytes: u64,
+}
+
+impl Recorder {
+    pub fn new(gpu: &'static Gpu, level: vk::CommandBufferLevel) -> Result<Self> {
+        fault::inject(FaultSite::Allocate)?;
+        let family = gpu.device.runtime().queue_family as u32;
+        let info = vk::CommandPoolCreateInfo::default().queue_family_index(family);
+        let mut recorder = Self {
+            gpu,
+            commands: vk::CommandBuffer::null(),
+            bound: vk::Pipeline::null(),
+            descriptors: DescriptorPools::new(gpu),
+            // SAFETY: the family is that of the device's queue.
+            pool: unsafe { gpu.vk.create_command_pool(&info, None) }?,
+            tracker: Tracker::default(),
+            kept: Vec::new(),
+            epilogues: Vec::new(),
+            host_reads: false,
+            temporary_bytes: 0,
+        };
+        let info = vk::CommandBufferAllocateInfo::default()
+            .command_pool(recorder.pool)
+            .level(level)
+            .command_buffer_count(1);
+        // SAFETY: only this recorder uses the pool.
+        recorder.commands = unsafe { gpu.vk.allocate_command_buffers(&info) }?[0];
+        Ok(recorder)
+    }
+
+    pub fn begin(&mut self, usage: vk::CommandBufferUsageFlags) -> Result<()> {
+        let inheritance = vk::CommandBufferInheritanceInfo::default();
+        let info =
+            vk::CommandBufferBeginInfo::default().flags(usage).inheritance_info(&inheritance);
+        // SAFETY: the command buffer is new, or has been reset.
+        Ok(unsafe { self.gpu.vk.begin_command_buffer(self.commands, &info) }?)
+    }
+
+    pub fn end(&mut self) -> Result<(), vk::Result> {
+        // SAFETY: the command buffer is being recorded.
+        unsafe { self.gpu.vk.end_command_buffer(self.commands) }
+    }
+
+    /// Lets go of everything. The device must have finished the work.
+    pub(super) fn reset(&mut self) -> Result<()> {
+        // SAFETY: the command buffer is not pending.
+        unsafe { self.gpu.vk.reset_command_pool(self.pool, vk::CommandPoolResetFlags::empty()) }?;
+        self.kept.clear();
+        self.epilogues.clear();
+        (self.bound, self.host_reads, self.temporary_bytes) = (vk::Pipeline::null(), false, 0);
+        self.descriptors.reset()
+    }
+
+    /// Declares what the next Vulkan command touches, and puts a barrier first if it conflicts.
+    pub fn access(&mut self, stage: Stage, uses: &[(Hazard, Access)]) {
+        let before = self.tracker.note(stage, Some(uses));
+        self.barrier(before, stage.flags());
+    }
+
+    /// Declares that the next Vulkan command may touch any memory.
+    pub fn access_everything(&mut self, stage: Stage) {
+        let before = self.tracker.note(stage, None);
+        self.barrier(before, stage.flags());
+    }
+
+    /// Orders all earlier commands before all later ones.
+    pub fn drain(&mut self) {
+        let before = self.tracker.drain();
+        self.barrier(before, ALL_WORK);
+    }
+
+    /// Ends a batch with a barrier, so that the next needs no knowledge of it.
+    pub(super) fn seal(&mut self) {
+        self.tracker.drain();
+        self.barrier(ALL_WORK, if self.host_reads { ALL_WORK | Stages::HOST } else { ALL_WORK });
+    }
+
+    fn barrier(&self, before: Stages, after: Stages) {
+        if before.is_empty() {
+            return;
+        }
+        let accesses = |stages: Stages, [compute, transfer, host]: [AccessFlags; 3]| {
+            [(Stages::COMPUTE_SHADER, compute), (Stages::TRANSFER, transfer), (Stages::HOST, host)]
+                .into_iter()
+                .filter(|&(stage, _)| stages.contains(stage))
+                .fold(AccessFlags::empty(), |all, (_, access)| all | access)
+        };
+        let writes =
+            [AccessFlags::SHADER_WRITE, AccessFlags::TRANSFER_WRITE, AccessFlags::HOST_WRITE];
+        let reads = [AccessFlags::SHADER_READ, AccessFlags::TRANSFER_READ, AccessFlags::HOST_READ];
+        let barrier = [vk::MemoryBarrier::default()
+            .src_access_mask(accesses(before, writes))
+            .dst_access_mask(accesses(after, reads) | accesses(after, writes))];
+        let (vk, flags) = (&self.gpu.vk, vk::DependencyFlags::empty());
+        // SAFETY: the command buffer is being recorded.
+        unsafe { vk.cmd_pipeline_barrier(self.commands, before, after, flags, &barrier, &[], &[]) };
+    }
+
+    /// Keeps a value alive until the recorded work is complete.
+    pub fn keep(&mut self, value: impl Send + 'static) {
+        self.kept.push(Box::new(value));
+    }
+
+    /// Declares that the host will read what has been written, once the work is complete.
+    pub fn show_to_host(&mut self) {
+        self.host_reads = true;
+    }
+
+    /// Device memory that lives until the recorded work is complete.
+    pub fn temporary(&mut self, size: u64) -> Result<Span> {
+        let allocation = self.gpu.allocate(Heap::Device, size)?;
+        let span = allocation.span();
+        self.temporary_bytes += size;
+        self.keep(allocation);
+        Ok(span)
+    }
+
+    /// Temporary host memory, which `fill` writes now.
+    pub fn upload(&mut self, size: u64, fill: impl FnOnce(&mut [u8])) -> Result<Span> {
+        let mut allocation = self.gpu.allocate(Heap::Host, size)?;
+        allocation.write(size, fill)?;
+        let span = allocation.span();
+        self.temporary_bytes += size;
+        self.keep(allocation);
+        Ok(span)
+    }
+
+    /// Temporary host memory, which `prepare` writes now and `finish` reads when the work is
+    /// complete. The outcome of `finish` is the command's.
+    pub fn download(
+        &mut self,
+        size: u64,
+        prepare: impl FnOnce(&mut [u8]),
+        finish: impl FnOnce(&[u8]) -> Result<()> + Send + 'static,
+    ) -> Result<Span> {
+        let mut allocation = self.gpu.allocate(Heap::Host, size)?;
+        allocation.write(size, prepare)?;
+        let span = allocation.span();
+        self.temporary_bytes += size;
+        self.host_reads = true;
+        self.epilogues.push(Box::new(move || finish(allocation.read(size)?)));
+        Ok(span)
+    }
+
+    /// Temporary memory that holds a multiple of 4 bytes, and that shaders read at full speed.
+    pub fn constants(&mut self, bytes: &[u8]) -> Result<Span> {
+        if self.gpu.device.properties().unified_memory {
+            return self.upload(bytes.len() as u64, |memory| memory.copy_from_slice(bytes));
+        }
+        let span = self.temporary(bytes.len() as u64)?;
+        self.access(Stage::Transfer, &[(span.hazard, Access::Write)]);
+        for (offset, part) in (span.offset..).step_by(MAX_UPDATE).zip(bytes.chunks(MAX_UPDATE)) {
+            // SAFETY: the part lies in the allocation, and is aligned to 4 bytes.
+            unsafe { self.gpu.vk.cmd_update_buffer(self.commands, span.buffer, offset, part) };
+        }
+        Ok(span)
+    }
+}
+
+impl Drop for Recorder {
+    fn drop(&mut self) {
+        // SAFETY: a recorder outlives its work.
+        unsafe { self.gpu.vk.destroy_command_pool(self.pool, None) };
+    }
+}

@@ -1,0 +1,150 @@
+//! How far the device has come, and waiting for it to come further.
+
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering};
+use std::time::{Duration, Instant};
+
+use ash::vk;
+
+use super::Recorder;
+use crate::memory::{Allocation, Heap};
+use crate::{Error, Gpu, Result, RuntimeQuirks, region};
+
+/// How long a waiter spins. Past this, the tens of microseconds that waking takes do not matter.
+const SPIN: Duration = Duration::from_millis(2);
+
+pub(super) struct Timeline {
+    pub semaphore: vk::Semaphore,
+    /// The highest value that the semaphore has been seen to have.
+    signalled: AtomicU64,
+    /// Where each batch ends by writing the low half of its value, if the device needs that.
+    word: OnceLock<Allocation>,
+    lost: AtomicBool,
+}
+
+impl Timeline {
+    pub fn new(vk: &ash::Device) -> Result<Self> {
+        let mut kind =
+            vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE);
+        let info = vk::SemaphoreCreateInfo::default().push_next(&mut kind);
+        Ok(Self {
+            // SAFETY: timeline semaphores are enabled.
+            semaphore: unsafe { vk.create_semaphore(&info, None) }?,
+            signalled: AtomicU64::new(0),
+            word: OnceLock::new(),
+            lost: AtomicBool::new(false),
+        })
+    }
+
+    /// Must follow a barrier on all the batch's work.
+    pub fn record_word(&self, recorder: &Recorder, value: u64) {
+        if let Some(word) = self.word.get().map(Allocation::span) {
+            let Recorder { gpu, commands, .. } = *recorder;
+            // SAFETY: the command buffer is being recorded, and the word is never freed.
+            unsafe { gpu.vk.cmd_fill_buffer(commands, word.buffer, word.offset, 4, value as u32) };
+        }
+    }
+
+    /// The last batch that has written the word.
+    fn read_word(&self) -> Option<u64> {
+        let address = self.word.get()?.host_address()?;
+        let known = self.signalled();
+        // SAFETY: the word is mapped, aligned and never freed.
+        let low = unsafe { AtomicU32::from_ptr(region::pointer(address).cast()) };
+        let ahead = low.load(Ordering::Acquire).wrapping_sub(known as u32).cast_signed();
+        Some(known.saturating_add(ahead.max(0) as u64))
+    }
+
+    pub fn signalled(&self) -> u64 {
+        self.signalled.load(Ordering::Acquire)
+    }
+
+    fn saw(&self, value: u64) {
+        self.signalled.fetch_max(value, Ordering::AcqRel);
+    }
+}
+
+impl Gpu {
+    pub(super) fn create_word(&'static self) -> Result<()> {
+        // On unified memory the host may read any result, which only the semaphore allows.
+        if self.device.has(RuntimeQuirks::SLOW_SEMAPHORES)
+            && !self.device.properties().unified_memory
+        {
+            let mut word = self.allocate(Heap::Host, 4)?;
+            word.write(4, |bytes| bytes.fill(0))?;
+            if word.is_coherent() {
+                self.stream.timeline.word.get_or_init(|| word);
+            }
+        }
+        Ok(())
+    }
+
+    pub fn is_lost(&self) -> bool {
+        self.stream.timeline.lost.load(Ordering::Acquire)
+    }
+
+    /// Fails if the device was lost.
+    pub fn check(&self) -> Result<()> {
+        if self.is_lost() { Err(Error::DeviceLost) } else { Ok(()) }
+    }
+
+    /// From now on every batch counts as finished, and fails.
+    pub(super) fn lose(&self, cause: vk::Result) {
+        if !self.stream.timeline.lost.swap(true, Ordering::AcqRel) {
+            vkcl_settings::log!(Error, "{} was lost: {cause:?}", self.device.properties().name);
+        }
+        self.stream.timeline.saw(u64::MAX);
+    }
+
+    /// Asks the semaphore for its value.
+    pub(super) fn poll_semaphore(&self) -> u64 {
+        let timeline = &self.stream.timeline;
+        if timeline.signalled() < self.stream.submitted() {
+            // SAFETY: the semaphore is never destroyed.
+            match unsafe { self.vk.get_semaphore_counter_value(timeline.semaphore) } {
+                Ok(value) => timeline.saw(value),
+                Err(vk::Result::ERROR_DEVICE_LOST) => self.lose(vk::Result::ERROR_DEVICE_LOST),
+                Err(_) => {}
+            }
+        }
+        timeline.signalled()
+    }
+
+    /// The last batch that the device has run, found in the cheapest way.
+    pub(super) fn executed(&self) -> u64 {
+        self.stream.timeline.read_word().unwrap_or_else(|| self.poll_semaphore())
+    }
+
+    /// Waits until the device has run a submitted batch, and if `readable`, until the host may read
+    /// its results.
+    pub(super) fn await_batch(&self, value: u64, readable: bool) {
+        let is_done = || self.executed() >= value && (!readable || self.poll_semaphore() >= value);
+        if self.device.has(RuntimeQuirks::SLOW_WAKE) {
+            let start = Instant::now();
+            while start.elapsed() < SPIN {
+                if is_done() {
+                    return;
+                }
+                (0..16).for_each(|_| std::hint::spin_loop());
+            }
+        }
+        while !self.block_on(value, Duration::MAX) {}
+    }
+
+    /// Sleeps until the semaphore reaches a submitted value. False if the time ran out.
+    pub(super) fn block_on(&self, value: u64, timeout: Duration) -> bool {
+        let timeline = &self.stream.timeline;
+        if timeline.signalled() < value {
+            let (semaphores, values) = ([timeline.semaphore], [value]);
+            let info = vk::SemaphoreWaitInfo::default().semaphores(&semaphores).values(&values);
+            let timeout = timeout.as_nanos().try_into().unwrap_or(u64::MAX);
+            // SAFETY: the semaphore is never destroyed.
+            match unsafe { self.vk.wait_semaphores(&info, timeout) } {
+                Ok(()) => timeline.saw(value),
+                Err(vk::Result::TIMEOUT) => return false,
+                Err(code) => self.lose(code),
+            }
+        }
+        true
+    }
+}

@@ -1,0 +1,180 @@
+//! The runtime's own threads. Each starts when it is first needed, and sleeps when it has no work.
+
+use std::collections::VecDeque;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, LazyLock};
+use std::time::Instant;
+
+use parking_lot::{Condvar, Mutex, MutexGuard, RwLock};
+
+use crate::{Error, Result};
+
+/// More threads than this only contend for the bus.
+const MAX_TRANSFER_THREADS: usize = 12;
+
+/// Runs the application's callbacks, in order. Nothing else needs it, so a callback may wait.
+pub(crate) static CALLBACKS: Worker = Worker::new("vkcl callbacks", || 1);
+/// Creates pipelines.
+pub(crate) static COMPILERS: Worker = Worker::new("vkcl compiler", cores);
+static HELPERS: Worker = Worker::new("vkcl copier", transfer_threads);
+
+pub(crate) fn cores() -> usize {
+    static CORES: LazyLock<usize> =
+        LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
+    *CORES
+}
+
+/// The most threads that one transfer uses, its own included.
+pub(crate) fn transfer_threads() -> usize {
+    let chosen = vkcl_settings::get().transfer_threads;
+    chosen.map_or(cores().min(MAX_TRANSFER_THREADS), |count| count.max(1) as usize)
+}
+
+/// Starts a thread that receives none of the signals that are sent to the application.
+pub(crate) fn spawn(name: &str, run: impl FnOnce() + Send + 'static) -> Result<()> {
+    // SAFETY: a signal set is plain data, and this thread's mask is restored.
+    unsafe {
+        let (mut blocked, mut before) = (std::mem::zeroed(), std::mem::zeroed());
+        libc::sigfillset(&mut blocked);
+        for fault in [libc::SIGSEGV, libc::SIGBUS, libc::SIGFPE, libc::SIGILL, libc::SIGSYS] {
+            libc::sigdelset(&mut blocked, fault);
+        }
+        libc::pthread_sigmask(libc::SIG_BLOCK, &blocked, &mut before);
+        let thread = std::thread::Builder::new().name(name.into()).spawn(run);
+        libc::pthread_sigmask(libc::SIG_SETMASK, &before, std::ptr::null_mut());
+        thread.map(drop).map_err(|_| Error::OutOfHostMemory)
+    }
+}
+
+/// Turns a panic into an error, where it would otherwise leave a waiter waiting for ever.
+pub(crate) fn shield<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(work))
+        .unwrap_or_else(|_| Err(Error::OutOfResources("internal error in the runtime".into())))
+}
+
+/// Threads that take jobs in order.
+pub(crate) struct Worker {
+    name: &'static str,
+    max_threads: fn() -> usize,
+    state: Mutex<State>,
+    posted: Condvar,
+    drained: Condvar,
+}
+
+struct State {
+    jobs: VecDeque<Box<dyn FnOnce() + Send>>,
+    threads: usize,
+    busy: usize,
+}
+
+impl Worker {
+    pub const fn new(name: &'static str, max_threads: fn() -> usize) -> Self {
+        let state = Mutex::new(State { jobs: VecDeque::new(), threads: 0, busy: 0 });
+        Self { name, max_threads, state, posted: Condvar::new(), drained: Condvar::new() }
+    }
+
+    /// If the process can start no thread, the job runs on this one.
+    pub fn post(&'static self, job: impl FnOnce() + Send + 'static) {
+        let mut state = self.state.lock();
+        let all_taken = state.busy + state.jobs.len() >= state.threads;
+        if all_taken
+            && state.threads < (self.max_threads)()
+            && spawn(self.name, || self.serve()).is_ok()
+        {
+            state.threads += 1;
+        }
+        if state.threads == 0 {
+            drop(state);
+            return job();
+        }
+        state.jobs.push_back(Box::new(job));
+        self.posted.notify_one();
+    }
+
+    /// Waits until it has nothing to do, or until the deadline.
+    pub fn settle(&self, deadline: Instant) {
+        let has_work = |state: &mut State| state.busy + state.jobs.len() > 0;
+        self.drained.wait_while_until(&mut self.state.lock(), has_work, deadline);
+    }
+
+    fn serve(&self) {
+        let mut state = self.state.lock();
+        loop {
+            while let Some(job) = state.jobs.pop_front() {
+                state.busy += 1;
+                MutexGuard::unlocked(&mut state, || drop(catch_unwind(AssertUnwindSafe(job))));
+                state.busy -= 1;
+            }
+            self.drained.notify_all();
+            self.posted.wait(&mut state);
+        }
+    }
+}
+
+/// The numbers of a shared piece of work that no thread has taken yet.
+pub(crate) struct Remaining {
+    next: AtomicU64,
+    count: u64,
+}
+
+impl Iterator for &Remaining {
+    type Item = u64;
+
+    fn next(&mut self) -> Option<u64> {
+        Some(self.next.fetch_add(1, Ordering::Relaxed)).filter(|&index| index < self.count)
+    }
+}
+
+/// Runs `work` on up to `threads` threads, which divide the numbers below `count` among them. This
+/// thread is one, and does not wait for helpers that have yet to start.
+pub(crate) fn share(
+    threads: usize,
+    count: u64,
+    work: impl Fn(&Remaining) -> Result<()> + Send + Sync + 'static,
+) -> Result<()> {
+    let remaining = Remaining { next: AtomicU64::new(0), count };
+    let shared = Arc::new((RwLock::new(Some(work)), remaining, Mutex::new(Ok(()))));
+    let take_part = || {
+        let shared = shared.clone();
+        move || {
+            let (work, remaining, outcome) = &*shared;
+            if let Some(work) = &*work.read()
+                && let Err(error) = shield(|| work(remaining))
+            {
+                *outcome.lock() = Err(error);
+            }
+        }
+    };
+    (1..threads).for_each(|_| HELPERS.post(take_part()));
+    take_part()();
+    let (work, _, outcome) = &*shared;
+    let finished = work.write().take();
+    drop(finished);
+    outcome.lock().clone()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn shared_work_takes_each_number_once() {
+        static SUM: AtomicU64 = AtomicU64::new(0);
+        let add = |numbers: &Remaining| {
+            SUM.fetch_add(numbers.sum(), Ordering::Relaxed);
+            Ok(())
+        };
+        assert_eq!(share(4, 1000, add), Ok(()));
+        assert_eq!(SUM.load(Ordering::Relaxed), 999 * 1000 / 2);
+    }
+
+    #[test]
+    fn shared_work_fails_if_any_part_does() {
+        let work = |mut numbers: &Remaining| match numbers.any(|number| number == 7) {
+            true => Err(Error::DeviceLost),
+            false => Ok(()),
+        };
+        assert_eq!(share(3, 10, work), Err(Error::DeviceLost));
+    }
+}

@@ -1,0 +1,106 @@
+//! Large transfers through staging memory.
+//!
+//! One thread's `memcpy` is several times slower than the bus. So several threads take chunks, and
+//! each has two pieces of staging memory: it copies one while the device copies the other.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use super::{Chunk, Direction, Transfer};
+use crate::memory::{Allocation, Heap};
+use crate::region::{Parts, merge};
+use crate::threads::{self, Remaining};
+use crate::{Gpu, HostRegion, Layout, Result};
+
+const MIN_CHUNK: u64 = 256 << 10;
+const MAX_CHUNK: u64 = 2 << 20;
+const SLOTS_PER_THREAD: usize = 2;
+
+/// Staging memory that the device may be using.
+struct Slot {
+    memory: Allocation,
+    host: HostRegion,
+    batch: u64,
+}
+
+impl Transfer {
+    pub(super) fn run_chunked(self: &Arc<Self>, gpu: &'static Gpu) -> Result<()> {
+        if let Some(batch) = self.awaited_download(gpu) {
+            gpu.wait(batch);
+        }
+        if let Some(imported) = self.import(gpu) {
+            let chunk =
+                Chunk { staging: imported.span(), origin: [0; 3], extent: self.host.extent };
+            let batch = self.submit(gpu, &chunk).inspect_err(|_| gpu.finish())?;
+            gpu.wait(batch);
+            return gpu.check();
+        }
+        let size = self.host.size();
+        let threads = (size / (2 * MIN_CHUNK)).clamp(1, threads::transfer_threads() as u64);
+        let chunk = (size / (4 * threads)).next_power_of_two().clamp(MIN_CHUNK, MAX_CHUNK);
+        let parts = Parts::of_bytes(self.host.extent, chunk, self.unit);
+        let transfer = self.clone();
+        threads::share(threads as usize, parts.count(), move |remaining| {
+            let mut slots = VecDeque::new();
+            transfer.pump(gpu, &parts, remaining, &mut slots).inspect_err(|_| gpu.finish())
+        })
+    }
+
+    /// The application's memory as the staging memory itself, if the device can use it so.
+    fn import(&self, gpu: &'static Gpu) -> Option<Allocation> {
+        let HostRegion { layout, extent } = self.host;
+        let (_, [size, rows, slices]) = merge([layout, Layout::packed(0, extent)], extent);
+        let suits = rows * slices == 1 && size > MIN_CHUNK;
+        // SAFETY: the region is valid until the transfer has ended.
+        suits.then(|| unsafe { gpu.import(layout.offset, size) })?
+    }
+
+    /// On failure, all staging memory that the device may be using is in `slots`.
+    fn pump(
+        &self,
+        gpu: &'static Gpu,
+        parts: &Parts,
+        remaining: &Remaining,
+        slots: &mut VecDeque<Slot>,
+    ) -> Result<()> {
+        for (origin, extent) in remaining.map(|index| parts.get(index)) {
+            let is_full = slots.len() == SLOTS_PER_THREAD;
+            let mut memory = match slots.pop_front_if(|_| is_full) {
+                Some(slot) => self.empty(gpu, slot)?,
+                None => gpu.allocate(Heap::Host, parts.largest())?,
+            };
+            let host = HostRegion { layout: self.host.layout.advanced(origin), extent };
+            if self.direction == Direction::ToDevice {
+                memory.write(host.size(), |bytes| host.gather(bytes))?;
+            }
+            let batch = self.submit(gpu, &Chunk { staging: memory.span(), origin, extent });
+            slots.push_back(Slot { memory, host, batch: batch.clone().unwrap_or_default() });
+            batch?;
+        }
+        while let Some(slot) = slots.pop_front() {
+            self.empty(gpu, slot)?;
+        }
+        Ok(())
+    }
+
+    fn submit(&self, gpu: &'static Gpu, chunk: &Chunk) -> Result<u64> {
+        let batch = gpu.record(|recorder| {
+            if self.direction == Direction::ToHost {
+                recorder.show_to_host();
+            }
+            (self.record)(recorder, chunk)
+        })?;
+        gpu.flush_to(batch);
+        Ok(batch)
+    }
+
+    /// Waits for the device's half of a chunk, and gives its memory for reuse.
+    fn empty(&self, gpu: &Gpu, Slot { memory, host, batch }: Slot) -> Result<Allocation> {
+        gpu.wait(batch);
+        gpu.check()?;
+        if self.direction == Direction::ToHost {
+            host.scatter(memory.read(host.size())?);
+        }
+        Ok(memory)
+    }
+}

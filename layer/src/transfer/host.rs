@@ -1,0 +1,60 @@
+//! Copies within host memory. The offsets of these layouts are addresses.
+
+use crate::region::{Parts, merge, pointer};
+use crate::{Extent, HostRegion, Layout, Result, threads};
+
+/// Waking a thread pays once it has this much to copy.
+const BYTES_PER_THREAD: u64 = 2 << 20;
+
+/// # Safety
+/// Both boxes must be valid, and nothing else may use them in a conflicting way.
+unsafe fn copy(from: Layout, to: Layout, extent: Extent) {
+    let ([from, to], [bytes, rows, slices]) = merge([from, to], extent);
+    for slice in 0..slices {
+        for row in 0..rows {
+            let [from, to] = [from, to].map(|side| pointer(side.advanced([0, row, slice]).offset));
+            // A buffer that uses the application's memory may be read into that very memory.
+            if from != to {
+                // SAFETY: the row lies in both boxes.
+                unsafe { std::ptr::copy(from, to, bytes as usize) };
+            }
+        }
+    }
+}
+
+/// # Safety
+/// As for [`copy`].
+pub(super) unsafe fn copy_on_threads(from: Layout, to: Layout, extent: Extent) -> Result<()> {
+    let size: u64 = extent.iter().product();
+    let threads = threads::transfer_threads().min((size / BYTES_PER_THREAD) as usize);
+    if threads < 2 {
+        // SAFETY: the caller's promise is the same.
+        unsafe { copy(from, to, extent) };
+        return Ok(());
+    }
+    // Large parts let the C library copy without passing through the cache.
+    let parts = Parts::of_bytes(extent, size.div_ceil(2 * threads as u64), 64);
+    threads::share(threads, parts.count(), move |remaining| {
+        for (origin, extent) in remaining.map(|index| parts.get(index)) {
+            // SAFETY: the parts lie in the boxes, and each is taken once.
+            unsafe { copy(from.advanced(origin), to.advanced(origin), extent) };
+        }
+        Ok(())
+    })
+}
+
+impl HostRegion {
+    /// Copies it to memory with no gaps.
+    pub(super) fn gather(&self, packed: &mut [u8]) {
+        let start = packed[..self.size() as usize].as_mut_ptr().expose_provenance() as u64;
+        // SAFETY: the slice has room, and whoever made the region vouched for it.
+        unsafe { copy(self.layout, Layout::packed(start, self.extent), self.extent) }
+    }
+
+    /// Fills it from memory with no gaps.
+    pub(super) fn scatter(&self, packed: &[u8]) {
+        let start = packed[..self.size() as usize].as_ptr().expose_provenance() as u64;
+        // SAFETY: as above.
+        unsafe { copy(Layout::packed(start, self.extent), self.layout, self.extent) }
+    }
+}

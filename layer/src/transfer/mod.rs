@@ -1,0 +1,198 @@
+//! Transfers between the application's memory and a device.
+
+mod chunked;
+mod host;
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use crate::command::Work;
+use crate::{Access, Buffer, Command, Extent, Gpu, HostRegion, Layout, Recorder, Result, Span};
+
+/// Up to this size, a transfer is done in one piece by whichever thread starts it.
+const SMALL: u64 = 512 << 10;
+
+/// Which way a transfer goes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Direction {
+    /// A write.
+    ToDevice,
+    /// A read.
+    ToHost,
+}
+
+impl Direction {
+    /// What it does to the device's memory.
+    pub(crate) fn access(self) -> Access {
+        match self {
+            Self::ToDevice => Access::Write,
+            Self::ToHost => Access::Read,
+        }
+    }
+
+    /// The source and the destination.
+    fn order<T>(self, host: T, device: T) -> (T, T) {
+        match self {
+            Self::ToDevice => (host, device),
+            Self::ToHost => (device, host),
+        }
+    }
+}
+
+/// A part of a staged transfer.
+pub(crate) struct Chunk {
+    /// Its bytes, with no gaps. The offset is a multiple of 16.
+    pub staging: Span,
+    /// Its first byte, row and slice within the whole region.
+    pub origin: [u64; 3],
+    pub extent: Extent,
+}
+
+type RecordChunk = Box<dyn Fn(&mut Recorder, &Chunk) -> Result<()> + Send + Sync>;
+
+pub(crate) struct Transfer {
+    direction: Direction,
+    host: HostRegion,
+    /// Rows are split only at multiples of this.
+    unit: u64,
+    record: RecordChunk,
+    /// The device's side, if it is linear.
+    linear: Option<(Buffer, Layout)>,
+}
+
+/// How a transfer is done.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Route {
+    /// The host copies to or from the device's memory.
+    InPlace,
+    /// It is recorded like a kernel, with staging memory that lives as long as its batch.
+    Whole,
+    /// Threads pass it through staging memory in chunks, and wait for the device.
+    Chunked,
+}
+
+/// The host memory that recorded transfers will write when their batches are complete.
+#[derive(Default)]
+pub(crate) struct Downloads {
+    hull: Range<u64>,
+    last_batch: u64,
+}
+
+impl Command {
+    /// Reads or writes a buffer, rect or not. The extent is that of `host`.
+    pub fn transfer(
+        direction: Direction,
+        buffer: &Buffer,
+        layout: Layout,
+        host: HostRegion,
+    ) -> Self {
+        let linear = Some((buffer.clone(), layout));
+        let (resource, buffer) = (buffer.resource(), buffer.clone());
+        let record = Box::new(move |recorder: &mut Recorder, chunk: &Chunk| {
+            let staging = (chunk.staging, Layout::packed(0, chunk.extent));
+            let device = (buffer.span(recorder.gpu)?, layout.advanced(chunk.origin));
+            let (from, to) = direction.order(staging, device);
+            recorder.copy(from.0, from.1, to.0, to.1, chunk.extent)
+        });
+        let transfer = Transfer { direction, host, unit: 1, record, linear };
+        Self::new(Work::Transfer(Arc::new(transfer))).using(resource, direction.access())
+    }
+
+    /// A transfer through staging memory, in chunks that split rows only at multiples of `unit`
+    /// bytes. `record` copies one chunk to or from the device, on any thread.
+    pub(crate) fn staged(
+        direction: Direction,
+        host: HostRegion,
+        unit: u64,
+        record: impl Fn(&mut Recorder, &Chunk) -> Result<()> + Send + Sync + 'static,
+    ) -> Self {
+        let transfer = Transfer { direction, host, unit, record: Box::new(record), linear: None };
+        Self::new(Work::Transfer(Arc::new(transfer)))
+    }
+}
+
+impl Transfer {
+    pub fn route(&self, gpu: &Gpu) -> Route {
+        // On unified memory, a kernel further down the stream may read what a download writes.
+        let may_end_late =
+            self.direction == Direction::ToDevice || !gpu.device.properties().unified_memory;
+        match &self.linear {
+            Some((buffer, _)) if buffer.is_in_place(gpu) => Route::InPlace,
+            _ if self.host.size() <= SMALL && may_end_late => Route::Whole,
+            _ => Route::Chunked,
+        }
+    }
+
+    /// Whether it may start while earlier commands are still in the stream. On unified memory those
+    /// may be using the host's side. The time of a chunked transfer would include theirs.
+    pub fn follows_stream(&self, gpu: &Gpu, is_timed: bool) -> bool {
+        !gpu.device.properties().unified_memory && (!is_timed || self.route(gpu) == Route::Whole)
+    }
+
+    /// Whether it is quick, and has nothing to wait for.
+    pub fn is_brief(&self, gpu: &Gpu) -> bool {
+        self.host.size() <= SMALL
+            && self.route(gpu) != Route::Chunked
+            && self.awaited_download(gpu).is_none()
+    }
+
+    /// The batch that may write what this reads from the host, unless it is complete.
+    fn awaited_download(&self, gpu: &Gpu) -> Option<u64> {
+        let (downloads, range) = (gpu.stream.downloads.lock(), self.host.hull());
+        let overlaps = range.start < downloads.hull.end && downloads.hull.start < range.end;
+        let batch = downloads.last_batch;
+        (self.direction == Direction::ToDevice && overlaps && !gpu.is_retired(batch))
+            .then_some(batch)
+    }
+
+    /// Takes [`Route::Whole`]. `enter` records in the stream, and gives the batch.
+    pub fn record_whole(
+        self: &Arc<Self>,
+        gpu: &Gpu,
+        enter: impl FnOnce(&dyn Fn(&mut Recorder) -> Result<()>) -> Result<u64>,
+    ) -> Result<u64> {
+        if let Some(batch) = self.awaited_download(gpu) {
+            gpu.wait(batch);
+        }
+        let (host, size) = (self.host, self.host.size());
+        let batch = enter(&|recorder| {
+            recorder.keep(self.clone());
+            let scatter = move |bytes: &[u8]| {
+                host.scatter(bytes);
+                Ok(())
+            };
+            let staging = match self.direction {
+                Direction::ToDevice => recorder.upload(size, |bytes| host.gather(bytes)),
+                Direction::ToHost => recorder.download(size, |_| {}, scatter),
+            }?;
+            (self.record)(recorder, &Chunk { staging, origin: [0; 3], extent: host.extent })
+        })?;
+        if self.direction == Direction::ToHost {
+            let (mut downloads, mut hull) = (gpu.stream.downloads.lock(), host.hull());
+            if !gpu.is_retired(downloads.last_batch) {
+                hull = hull.start.min(downloads.hull.start)..hull.end.max(downloads.hull.end);
+            }
+            *downloads = Downloads { hull, last_batch: batch.max(downloads.last_batch) };
+        }
+        Ok(batch)
+    }
+
+    /// Returns when it has finished with the host's memory.
+    pub fn run(self: &Arc<Self>, gpu: &'static Gpu) -> Result<()> {
+        match (self.route(gpu), &self.linear) {
+            (Route::InPlace, Some((buffer, layout))) => {
+                let HostRegion { layout: host, extent } = self.host;
+                let range = layout.offset..layout.end(extent);
+                buffer.visit(gpu, range, self.direction.access(), |address| {
+                    let (from, to) = self.direction.order(host, layout.advanced([address, 0, 0]));
+                    // SAFETY: the region is valid, and the box lies in the buffer.
+                    unsafe { host::copy_on_threads(from, to, extent) }
+                })
+            }
+            (Route::Whole, _) if self.direction == Direction::ToDevice => {
+                self.record_whole(gpu, |record| gpu.record(record)).map(drop)
+            }
+            _ => self.run_chunked(gpu),
+        }
+    }
+}
