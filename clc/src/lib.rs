@@ -32,7 +32,8 @@ pub fn compile(
     let mut context = Context::new(config);
     let tokens = pp::preprocess(&mut context, config, name, source);
     let unit = parse::unit(&mut context, config, tokens, Some(builtins));
-    (unit.map(|unit| lower::program(&unit, &context, config)), diag::Report::new(&context))
+    let module = unit.map(|unit| lower::program(&unit, &mut context, config));
+    (module.filter(|_| !context.diagnostics.has_errors()), diag::Report::new(&context))
 }
 
 /// What the stages of one compilation share.

@@ -12,8 +12,14 @@ use crate::diag::Report;
 use crate::tree::{Body, FuncId, Unit};
 use crate::{Config, Context, lower, parse, pp};
 
-/// Gives the [`Overload`]s of a name, one to a line, or an empty text if it is not built in.
-pub type Builtins = fn(&str) -> &'static str;
+/// The compiled library, as the compilation of a program sees it.
+#[derive(Clone, Copy)]
+pub struct Builtins {
+    /// Gives the [`Overload`]s of a name, one to a line, or an empty text if it is not built in.
+    pub overloads: fn(&str) -> &'static str,
+    /// Gives every name that has any.
+    pub names: fn() -> Vec<&'static str>,
+}
 
 /// How the library implements an overload.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -98,7 +104,7 @@ pub fn define_as(builder: &mut Builder<'_>, op: Op, args: &[Value]) {
 pub struct Library {
     /// The functions that programs can reach, each named by its symbol.
     pub module: Module,
-    /// What [`Builtins`] must give for each name.
+    /// What [`Builtins::overloads`] must give for each name.
     pub overloads: BTreeMap<String, String>,
 }
 
@@ -117,7 +123,8 @@ fn export(unit: &Unit, context: &Context, config: &Config) -> Library {
     let mut overloads = BTreeMap::<String, String>::new();
     let mut roots = Vec::new();
     for (id, function) in &unit.functions {
-        if function.linkage == Linkage::Internal || name(id).starts_with("__") {
+        let hidden = name(id).starts_with("__") && !name(id).starts_with("__builtin_");
+        if function.linkage == Linkage::Internal || hidden {
             continue;
         }
         let (root, text) = match function.body {

@@ -81,6 +81,8 @@ pub(crate) enum ExprKind {
     Function(Symbol),
     /// The bits of a scalar, zero-extended.
     Const(u64),
+    /// An aggregate of zero bytes, as an element of an initialiser.
+    Zero,
 
     Var(VarId),
     /// A variable, after it has been given the values of a braced list.
@@ -208,6 +210,8 @@ pub(crate) struct Function {
     pub overloadable: bool,
     pub kernel: Option<Box<KernelInfo>>,
     pub body: Body,
+    /// The end of its body, if running into that deserves a warning.
+    pub open_end: Option<Loc>,
     /// In the library, the first version of OpenCL C that has it.
     pub since: u32,
     /// In the library, the extensions of which a device needs one.

@@ -1,6 +1,8 @@
 //! Finds at build time what would keep a kernel from becoming a shader.
 
-use rustc_hash::FxHashSet;
+use std::collections::hash_map::Entry;
+
+use rustc_hash::{FxHashMap, FxHashSet};
 use vkcl_ir::{Func, Function, Global, Inst, Module, Op, Scalar, Space, Type};
 use vkcl_legalize::{Error, MAX_PRIVATE_BYTES, Target};
 use vkcl_opt::Optimizer;
@@ -79,4 +81,32 @@ pub(crate) fn calls(optimizer: &Optimizer, kernels: &[Func], log: &mut Report) {
             log.error(place(optimizer.module(), error.loc()), error.to_string());
         }
     }
+}
+
+/// An upper bound on a kernel's private memory: that of its slots with every call inlined.
+/// `known` saves the results for other kernels.
+pub(crate) fn inlined_frame_bytes(
+    module: &Module,
+    kernel: Func,
+    known: &mut FxHashMap<Func, u64>,
+) -> u64 {
+    let calls = |id: Func| {
+        module.functions[id].values.values().filter_map(|inst| match inst.op {
+            Op::Call(callee) => Some((callee, 1)),
+            Op::Map(callee) => Some((callee, u64::from(inst.ty.lanes))),
+            _ => None,
+        })
+    };
+    let mut stack = vec![(kernel, false)];
+    while let Some((id, ready)) = stack.pop() {
+        if ready {
+            let below = calls(id).map(|(callee, times)| known[&callee].saturating_mul(times));
+            known.insert(id, below.fold(frame_bytes(&module.functions[id]), u64::saturating_add));
+        } else if let Entry::Vacant(entry) = known.entry(id) {
+            entry.insert(0);
+            stack.push((id, true));
+            stack.extend(calls(id).map(|(callee, _)| (callee, false)));
+        }
+    }
+    known[&kernel]
 }

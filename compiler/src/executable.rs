@@ -2,11 +2,12 @@
 
 use std::sync::OnceLock;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use vkcl_ir::{Func, Function, KernelInfo, Module, Space};
-use vkcl_legalize::{DataLayout, Legalized};
+use vkcl_legalize::{DataLayout, Error, Legalized, MAX_PRIVATE_BYTES};
 use vkcl_opt::Optimizer;
 
+use crate::object::place;
 use crate::{Built, Interface, Object, Report, Target, Variant, check, guard};
 
 /// A kernel of an executable.
@@ -65,7 +66,7 @@ impl Executable {
         guard::build(|| {
             let config = vkcl_clc::Config::default();
             let (output, log) =
-                vkcl_clc::compile(&config, "<runtime>", source.as_bytes(), vkcl_shaders::overloads);
+                vkcl_clc::compile(&config, "<runtime>", source.as_bytes(), vkcl_shaders::BUILTINS);
             Built { output, log }
                 .and_then(|module| Built::collect(|log| Self::checked(&module, target, log)))
         })
@@ -91,7 +92,25 @@ impl Executable {
         let optimizer = Optimizer::new(module, |feature| target.has(feature));
         check::calls(&optimizer, &functions, log);
         let optimized = functions.iter().map(|_| OnceLock::new()).collect();
-        Some(Self { target: target.clone(), optimizer, data, kernels, functions, optimized })
+        let this = Self { target: target.clone(), optimizer, data, kernels, functions, optimized };
+        if !log.has_errors() {
+            this.check_private_memory(log);
+        }
+        Some(this)
+    }
+
+    /// Only optimising a kernel tells its private memory, so that is done now if it may be too much.
+    fn check_private_memory(&self, log: &mut Report) {
+        let mut known = FxHashMap::default();
+        for (kernel, &func) in self.functions.iter().enumerate() {
+            if check::inlined_frame_bytes(self.module(), func, &mut known) > MAX_PRIVATE_BYTES
+                && let Ok(MemoryUse { private_bytes, .. }) = self.memory_use(kernel)
+                && private_bytes > MAX_PRIVATE_BYTES
+            {
+                let place = place(self.module(), self.module().functions[func].loc);
+                log.error(place, Error::PrivateMemory(private_bytes).to_string());
+            }
+        }
     }
 
     /// The program's code, with the built-in functions that it needs.

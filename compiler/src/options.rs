@@ -171,7 +171,10 @@ impl Options {
     /// The front end's settings for a device, or why the device cannot honour the options.
     pub(crate) fn config(&self, language: &Language) -> Result<Config, String> {
         let version = self.config.version;
-        if !language.c_versions.contains(&version) {
+        // A device lists 2.0 only if it has pipes and device-side enqueue, which few programs use.
+        let most_of_2_0 = version == 200
+            && language.features.iter().any(|it| it == "__opencl_c_generic_address_space");
+        if !language.c_versions.contains(&version) && !most_of_2_0 {
             let (major, minor) = (version / 100, version / 10 % 10);
             return Err(format!("the device does not support OpenCL C {major}.{minor}"));
         }

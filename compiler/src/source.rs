@@ -26,7 +26,7 @@ impl<'a> Source<'a> {
 pub fn compile(source: &Source, options: &Options, language: &Language) -> Built<Object> {
     front_end(source, options, language, |config| {
         let (module, log) =
-            vkcl_clc::compile(config, source.name, source.text, vkcl_shaders::overloads);
+            vkcl_clc::compile(config, source.name, source.text, vkcl_shaders::BUILTINS);
         let kind = ObjectKind::compiled_at(options.stage);
         Built { output: module.map(|module| Object::new(kind, module)), log }
     })

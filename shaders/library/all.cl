@@ -2,5 +2,6 @@
 
 #include "core/all.cl"
 #include "math/math.cl"
+#include "clang.cl"
 #include "group/all.cl"
 #include "image/all.cl"

@@ -4,8 +4,11 @@
 //! its IR. The table holds no pointers, so loading vkcl touches none of it, and a program pays only
 //! for the functions that it names.
 
-use vkcl_clc::library::{Implementation, Overload, define_as};
+use vkcl_clc::library::{Builtins, Implementation, Overload, define_as};
 use vkcl_ir::{Builder, Func, Function, Module, Op, text, verify};
+
+/// What the front end needs to know of the library.
+pub const BUILTINS: Builtins = Builtins { overloads, names };
 
 static STRINGS: &str = include_str!(concat!(env!("OUT_DIR"), "/strings"));
 /// For each entry, three little-endian offsets into the strings: its key, its value and its end.
@@ -30,10 +33,9 @@ pub fn overloads(name: &str) -> &'static str {
     if name.contains('(') { "" } else { find(name).unwrap_or("") }
 }
 
-/// Every overload of every built-in function.
-pub fn all_overloads() -> impl Iterator<Item = Overload<'static>> {
-    let names = entries().iter().map(key_and_value).filter(|(key, _)| !key.contains('('));
-    names.flat_map(|(_, lines)| lines.lines().filter_map(Overload::parse))
+/// The name of every built-in function.
+pub fn names() -> Vec<&'static str> {
+    entries().iter().map(|entry| key_and_value(entry).0).filter(|key| !key.contains('(')).collect()
 }
 
 /// Defines the built-in functions that a module declares, and adds all that they need. A

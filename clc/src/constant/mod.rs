@@ -5,6 +5,8 @@
 
 pub(crate) mod scalar;
 
+use std::ops::Range;
+
 use smallvec::{SmallVec, smallvec};
 use vkcl_ir::BinaryOp;
 
@@ -13,8 +15,6 @@ use crate::types::{Prim, Quals, Ty};
 
 /// Scalar constants are folded as they are parsed, so real constants are far shallower than this.
 const MAX_DEPTH: u32 = 4096;
-/// How far into a variable its initialiser can put something.
-pub(crate) const MAX_DATA: u64 = 1 << 28;
 
 type Lanes = SmallVec<[u64; 4]>;
 
@@ -53,6 +53,12 @@ impl Data {
         (0..size).map(|at| byte(at) << (at * 8)).sum()
     }
 
+    fn clear(&mut self, range: Range<u64>) {
+        let [start, end] = [range.start, range.end].map(|at| self.bytes.len().min(at as usize));
+        self.bytes[start..end].fill(0);
+        self.pointers.extract_if(range, |_, _| true).for_each(drop);
+    }
+
     fn write(&mut self, offset: u64, bytes: &[u8]) {
         let range = offset as usize..offset as usize + bytes.len();
         self.bytes.resize(self.bytes.len().max(range.end), 0);
@@ -65,6 +71,18 @@ impl Unit {
     /// The bits of a scalar expression, if it is constant.
     pub(crate) fn evaluate(&self, expr: ExprId) -> Option<u64> {
         Evaluator { unit: self, depth: 0 }.lanes(expr).map(|lanes| lanes[0])
+    }
+
+    /// Whether an element of an initialiser is constant.
+    pub(crate) fn is_constant(&self, expr: ExprId) -> bool {
+        let evaluator = Evaluator { unit: self, depth: 0 };
+        match self.exprs[expr].kind {
+            ExprKind::Zero => true,
+            ExprKind::Load(lvalue) if self.types.is_aggregate(self.ty(expr)) => {
+                evaluator.object(lvalue).is_some()
+            }
+            _ => evaluator.value(expr).is_some(),
+        }
     }
 
     /// The value of an object with these elements, or else the first one that is not constant.
@@ -90,8 +108,9 @@ impl<'a> Evaluator<'a> {
 
     fn store(self, data: &mut Data, offset: u64, expr: ExprId) -> Option<()> {
         let (types, ty) = (&self.unit.types, self.unit.ty(expr));
-        if offset + types.size(ty) > MAX_DATA {
-            return None;
+        if let ExprKind::Zero = self.unit.exprs[expr].kind {
+            data.clear(offset..offset + types.size(ty));
+            return Some(());
         }
         if types.is_aggregate(ty) {
             let ExprKind::Load(lvalue) = self.unit.exprs[expr].kind else { return None };

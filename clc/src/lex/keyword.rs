@@ -77,6 +77,7 @@ keywords! {
     Alignas: "_Alignas",
     VecStep: "vec_step",
     Typeof: "typeof" "__typeof" "__typeof__",
+    AutoType: "__auto_type",
     Attribute: "__attribute__" "__attribute",
     Extension: "__extension__",
     Asm: "__asm__" "__asm",

@@ -103,6 +103,15 @@ fn float(text: &str, mut end: usize, radix: u32) -> Result<Number<'_>, String> {
 
 /// Reads the spelling of a `Char` token, as the `int` that it is.
 pub fn character(spelling: &[u8]) -> Result<i32, String> {
+    if let Some(narrow) = spelling.strip_prefix(b"L") {
+        return match string(narrow)?[..] {
+            [byte] => Ok(byte.into()),
+            ref bytes => String::from_utf8_lossy(bytes)
+                .parse::<char>()
+                .map(|it| it as i32)
+                .map_err(|_| "a wide character constant must hold one character".into()),
+        };
+    }
     match string(spelling)?[..] {
         [] => Err("empty character constant".into()),
         [byte] => Ok(i32::from(byte as i8)),
@@ -113,7 +122,7 @@ pub fn character(spelling: &[u8]) -> Result<i32, String> {
 /// Reads the spelling of a `String` token. The result has no terminating zero.
 pub fn string(spelling: &[u8]) -> Result<Vec<u8>, String> {
     let [b'"' | b'\'', body @ .., _] = spelling else {
-        return Err("wide characters and strings are not supported".into());
+        return Err("wide strings are not supported".into());
     };
     let mut rest = body;
     let mut value = Vec::with_capacity(rest.len());

@@ -101,6 +101,11 @@ impl Interner {
         std::str::from_utf8(self.bytes(symbol)).unwrap_or("\u{fffd}")
     }
 
+    /// Every symbol.
+    pub fn all(&self) -> impl Iterator<Item = Symbol> + use<> {
+        (0..self.count() as u32).map(Symbol)
+    }
+
     /// One more than the largest [index](Symbol::index).
     pub fn count(&self) -> usize {
         self.bounds.len() - 1

@@ -59,6 +59,11 @@ impl Body<'_, '_> {
             ExprKind::Swizzle(_, picks) => self.swizzle(first, picks, ty.lanes()),
             ExprKind::Binary(op, _, second) => {
                 let second = self.value(second);
+                if matches!(op, BinaryOp::SDiv | BinaryOp::UDiv | BinaryOp::SRem | BinaryOp::URem)
+                    && self.b.func.as_const(second) == Some(0)
+                {
+                    self.warn(self.unit.exprs[id].loc, "division by zero is undefined");
+                }
                 let result = self.b.binary(op, first, second);
                 if self.contract && matches!(op, BinaryOp::FAdd | BinaryOp::FSub) {
                     self.allow_fusion(result, first);

@@ -6,6 +6,7 @@
 mod expr;
 mod place;
 mod stmt;
+mod warn;
 
 use rustc_hash::FxHashMap;
 use vkcl_ir::{
@@ -19,7 +20,7 @@ use crate::tree::{Body, FuncId, Unit, VarId};
 use crate::{Config, Context};
 
 /// Lowers the kernels of a program and, for separate compilation, its other external symbols.
-pub(crate) fn program(unit: &Unit, context: &Context, config: &Config) -> Module {
+pub(crate) fn program(unit: &Unit, context: &mut Context, config: &Config) -> Module {
     let mut lowerer = Lowerer::new(unit, context, config, true);
     for (id, function) in &unit.functions {
         let exported = config.separate && function.linkage != Linkage::Internal;
@@ -32,7 +33,12 @@ pub(crate) fn program(unit: &Unit, context: &Context, config: &Config) -> Module
             lowerer.global(id);
         }
     }
-    Module { files: context.sources.file_names(), ..lowerer.finish() }
+    lowerer.finish();
+    let Lowerer { module, warnings, .. } = lowerer;
+    for (loc, text) in warnings {
+        context.diagnostics.warning(loc, text);
+    }
+    Module { files: context.sources.file_names(), ..module }
 }
 
 /// Lowers functions of the library, without locations: reports should name the caller's line.
@@ -46,7 +52,8 @@ pub(crate) fn library(
     for root in roots {
         lowerer.function(root);
     }
-    lowerer.finish()
+    lowerer.finish();
+    lowerer.module
 }
 
 struct Lowerer<'a> {
@@ -62,6 +69,7 @@ struct Lowerer<'a> {
     pending_globals: Vec<(VarId, Global)>,
     /// Where the code being lowered is.
     loc: ir::Loc,
+    warnings: Vec<(Loc, String)>,
 }
 
 impl<'a> Lowerer<'a> {
@@ -77,10 +85,11 @@ impl<'a> Lowerer<'a> {
             pending_functions: Vec::new(),
             pending_globals: Vec::new(),
             loc: ir::Loc::default(),
+            warnings: Vec::new(),
         }
     }
 
-    fn finish(mut self) -> Module {
+    fn finish(&mut self) {
         while let Some((id, func)) = self.pending_functions.pop() {
             self.define_function(id, func);
         }
@@ -91,7 +100,6 @@ impl<'a> Lowerer<'a> {
                 self.module.globals[global].relocations.push(relocation);
             }
         }
-        self.module
     }
 
     fn locate(&self, loc: Loc) -> ir::Loc {
@@ -133,7 +141,7 @@ impl<'a> Lowerer<'a> {
         let flags = self.float_flags();
         let mut builder = Builder { loc, flags, ..Builder::new(&mut lowered, ir::Function::ENTRY) };
         if let Body::Source(params, stmts) = &function.body {
-            stmt::Body::new(self, builder).function(function.result, params, &args, *stmts);
+            stmt::Body::new(self, builder).function(function, params, &args, *stmts);
         } else if let Body::Op(op) = function.body {
             crate::library::define_as(&mut builder, op, &args);
         }

@@ -209,8 +209,7 @@ impl Body<'_, '_> {
             (offset == end).then(|| end + unit.types.size(unit.ty(value)))
         });
         if covered != Some(unit.types.size(ty)) {
-            let (zero, size) = (self.b.constant(Type::I8, 0), self.b.i64(unit.types.size(ty)));
-            self.b.emit(Op::Fill(place.access), Type::VOID, &[place.pointer, zero, size]);
+            self.clear(place, ty);
         }
         for &(offset, value) in elements {
             let part = self.part(place, offset);
@@ -219,10 +218,17 @@ impl Body<'_, '_> {
         place
     }
 
+    fn clear(&mut self, place: Place, ty: Ty) {
+        let (zero, size) = (self.b.constant(Type::I8, 0), self.b.i64(self.unit.types.size(ty)));
+        self.b.emit(Op::Fill(place.access), Type::VOID, &[place.pointer, zero, size]);
+    }
+
     /// Evaluates an expression of any type into a place.
     pub fn assign(&mut self, to: Place, value: ExprId) {
         let ty = self.unit.ty(value);
-        if self.unit.types.is_aggregate(ty) {
+        if let ExprKind::Zero = self.unit.exprs[value].kind {
+            self.clear(to, ty);
+        } else if self.unit.types.is_aggregate(ty) {
             let from = self.place(value);
             self.copy(to, from, ty);
         } else {
@@ -262,6 +268,7 @@ impl Body<'_, '_> {
         {
             return picks.map_or(value, |(picks, count)| self.swizzle(value, picks, count));
         }
+        self.check_bounds(whole);
         let place = self.find(whole, true);
         self.read(Target { place, whole: self.unit.ty(whole), picks })
     }
@@ -275,6 +282,7 @@ impl Body<'_, '_> {
 
     pub fn target(&mut self, lvalue: ExprId) -> Target {
         let (whole, picks) = self.unswizzle(lvalue);
+        self.check_bounds(whole);
         Target { place: self.place(whole), whole: self.unit.ty(whole), picks }
     }
 

@@ -11,8 +11,7 @@ use vkcl_ir::{Access, Block, Builder, Edge, Space, Terminator, Type, Value};
 use super::Lowerer;
 use super::place::{Home, Place};
 use crate::source::Loc;
-use crate::tree::{ExprId, Label, Run, StmtKind, Switch, Unit, VarId};
-use crate::types::Ty;
+use crate::tree::{ExprId, Function, Label, Run, StmtKind, Switch, Unit, VarId};
 
 /// The state of lowering one function.
 pub(super) struct Body<'a, 'm> {
@@ -49,7 +48,14 @@ impl<'a, 'm> Body<'a, 'm> {
         }
     }
 
-    pub fn function(mut self, result: Ty, params: &[VarId], mut args: &[Value], stmts: Run) {
+    pub fn function(
+        mut self,
+        function: &Function,
+        params: &[VarId],
+        mut args: &[Value],
+        stmts: Run,
+    ) {
+        let result = function.result;
         if self.unit.types.is_aggregate(result) {
             let access = Access::new(Space::Private, self.unit.types.align(result.into()));
             self.result = Some(Place { pointer: args[0], access });
@@ -58,7 +64,11 @@ impl<'a, 'm> Body<'a, 'm> {
         for (&param, &arg) in params.iter().zip(args) {
             self.bind_param(param, arg);
         }
-        self.run(stmts);
+        if self.run(stmts)
+            && let Some(loc) = function.open_end
+        {
+            self.warn(loc, "the function does not return a value on every path");
+        }
         self.leave(None);
     }
 
@@ -66,8 +76,9 @@ impl<'a, 'm> Body<'a, 'm> {
         self.b.loc = self.module.locate(loc);
     }
 
-    /// Lowers statements, and leaves the builder where control runs off their end.
-    pub fn run(&mut self, stmts: Run) {
+    /// Lowers statements, and leaves the builder where control runs off their end. Says whether
+    /// it can.
+    pub fn run(&mut self, stmts: Run) -> bool {
         let range = stmts.range();
         let mut exit = None;
         let mut next = Some((range.start, self.b.block));
@@ -82,6 +93,7 @@ impl<'a, 'm> Body<'a, 'm> {
             }
         }
         self.b.block = exit.unwrap_or_else(|| self.b.func.add_block());
+        exit.is_some()
     }
 
     /// Lowers a statement, and says whether control goes straight on to the next.

@@ -5,8 +5,9 @@ use vkcl_ir::Space;
 use super::specifier::Specifiers;
 use super::{Parsed, Parser};
 use crate::lex::{Keyword, Punct, TokenKind};
-use crate::sema::{Declaration, Storage};
-use crate::tree::StmtKind;
+use crate::sema::{Declaration, Elements, Storage};
+use crate::tree::{StmtKind, VarId};
+use crate::types::Ty;
 
 impl Parser<'_> {
     pub(super) fn external_declaration(&mut self) -> Parsed<()> {
@@ -19,6 +20,9 @@ impl Parser<'_> {
     pub(super) fn declaration(&mut self) -> Parsed<()> {
         if self.static_assertion()? {
             return Ok(());
+        }
+        if self.eat_keyword(Keyword::AutoType) {
+            return self.inferred_variable();
         }
         let specifiers = self.specifiers()?;
         let mut more = !self.token.is(Punct::Semi);
@@ -70,14 +74,37 @@ impl Parser<'_> {
         let initialized = self.eat(Punct::Eq);
         let var = self.sema.declare_variable(declaration, initialized);
         if initialized {
-            let ty = self.sema.unit.variables[var].ty;
-            let (complete, elements) = self.initializer(ty.ty)?;
-            let init = self.sema.initialize(var, complete, elements);
-            if ty.space() == Space::Private {
-                self.emit(StmtKind::Eval(init), declaration.loc);
-            }
+            let (complete, elements) = self.initializer(self.sema.unit.variables[var].ty.ty)?;
+            self.initialize(var, complete, elements);
         }
         Ok(())
+    }
+
+    /// What follows `__auto_type`.
+    fn inferred_variable(&mut self) -> Parsed<()> {
+        let (loc, name) = (self.token.loc, self.identifier()?);
+        self.expect(Punct::Eq)?;
+        let value = self.assignment().map(|value| self.sema.rvalue(value))?;
+        let ty = self.sema.ty(value);
+        let declaration = Declaration {
+            name,
+            loc,
+            ty: ty.into(),
+            storage: None,
+            inline: false,
+            kernel: false,
+            attributes: Vec::new(),
+        };
+        let var = self.sema.declare_variable(&declaration, true);
+        self.initialize(var, ty, vec![(0, value)]);
+        self.expect(Punct::Semi)
+    }
+
+    fn initialize(&mut self, var: VarId, ty: Ty, elements: Elements) {
+        let init = self.sema.initialize(var, ty, elements);
+        if self.sema.unit.variables[var].ty.space() == Space::Private {
+            self.emit(StmtKind::Eval(init), self.sema.loc(init));
+        }
     }
 
     /// Reads a `_Static_assert`, and says whether there was one.

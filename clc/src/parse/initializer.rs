@@ -8,16 +8,16 @@ use crate::types::{Kind, Prim, Qual, Ty, Types};
 
 /// An object, or a part of one.
 #[derive(Clone, Copy)]
-struct Part {
-    ty: Ty,
-    offset: u64,
+pub(super) struct Part {
+    pub ty: Ty,
+    pub offset: u64,
 }
 
 /// An aggregate that is being filled, and which of its parts is next.
 #[derive(Clone, Copy)]
-struct Cursor {
-    whole: Part,
-    index: u64,
+pub(super) struct Cursor {
+    pub whole: Part,
+    pub index: u64,
 }
 
 impl Cursor {
@@ -25,7 +25,7 @@ impl Cursor {
         Self { whole, index: 0 }
     }
 
-    fn part(self, types: &Types) -> Option<Part> {
+    pub fn part(self, types: &Types) -> Option<Part> {
         let (ty, offset) = match types.kind(self.whole.ty) {
             Kind::Array { element, len, .. } if len.is_none_or(|len| self.index < len) => {
                 (element, self.index.saturating_mul(types.size(element)))
@@ -47,18 +47,20 @@ impl Cursor {
 }
 
 /// The aggregates from that of the innermost braces down to the part that is next.
-type Path = Vec<Cursor>;
+pub(super) type Path = Vec<Cursor>;
 
 impl Parser<'_> {
     /// The initialiser of an object, and the object's type with any missing length filled in.
     pub(super) fn initializer(&mut self, ty: Ty) -> Parsed<(Ty, Elements)> {
         let (loc, whole, mut elements) = (self.token.loc, Part { ty, offset: 0 }, Elements::new());
+        let outer = std::mem::take(&mut self.reach);
         let count = if self.token.is(Punct::LBrace) {
-            self.braced(whole, &mut elements)?
+            self.braced(whole, &mut elements)
         } else {
-            let value = self.assignment()?;
-            self.store(whole, value, &mut elements)
+            self.assignment().map(|value| self.store(whole, value, &mut elements))
         };
+        self.reach = outer;
+        let count = count?;
         Ok(match self.sema.unit.types.elements(ty) {
             Some((element, None)) => (self.array_of(element, Some(count), loc), elements),
             _ => (ty, elements),
@@ -73,6 +75,7 @@ impl Parser<'_> {
 
     /// Gives a whole part one value. For a string, the result is its length.
     fn store(&mut self, part: Part, value: ExprId, elements: &mut Elements) -> u64 {
+        self.reach = self.reach.max(part.offset + 1);
         let loc = self.sema.loc(value);
         let Some(length) = self.string_for(part.ty, value) else {
             let ty = match self.sema.unit.types.kind(part.ty) {
@@ -168,7 +171,7 @@ impl Parser<'_> {
 
     /// One item of an aggregate's list. The result is the length that an array needs to hold it.
     fn item(&mut self, path: &mut Path, elements: &mut Elements) -> Parsed<u64> {
-        let designated = self.designators(path)?;
+        let (repeats, start) = (self.designators(path)?, elements.len());
         let (loc, whole) = (self.token.loc, path[0].whole);
         let value = if self.token.is(Punct::LBrace) { None } else { Some(self.assignment()?) };
         if let Some(value) = value.filter(|&value| self.string_for(whole.ty, value).is_some())
@@ -185,26 +188,22 @@ impl Parser<'_> {
             }
             return Ok(0);
         };
+        // A list or string that is given for a part again replaces all that the part had.
+        if part.offset < self.reach && self.sema.unit.types.is_aggregate(part.ty) {
+            elements.push((part.offset, self.sema.node(ExprKind::Zero, part.ty, loc)));
+        }
         match value {
             Some(value) => self.store(part, value, elements),
-            None => {
-                if designated {
-                    self.forget(part, elements);
-                }
-                self.braced(part, elements)?
-            }
+            None => self.braced(part, elements)?,
         };
+        for range in repeats.iter().rev() {
+            self.repeat(range, path, elements, start)?;
+        }
         let length = path[0].index.saturating_add(1);
         if let Some(cursor) = path.last_mut() {
             cursor.advance(&self.sema.unit.types);
         }
         Ok(length)
-    }
-
-    /// A list that is given for a part again replaces all that the part had.
-    fn forget(&self, part: Part, elements: &mut Elements) {
-        let range = part.offset..part.offset + self.sema.unit.types.size(part.ty);
-        while elements.pop_if(|element| range.contains(&element.0)).is_some() {}
     }
 
     /// The part that a value goes to. Where braces are left out, that is inside the next part.
@@ -221,60 +220,5 @@ impl Parser<'_> {
             }
             path.push(Cursor::new(part));
         }
-    }
-
-    /// Moves the path to where any designators say, and says whether there were any.
-    fn designators(&mut self, path: &mut Path) -> Parsed<bool> {
-        let starts = |this: &Self| this.token.is(Punct::Dot) || this.token.is(Punct::LBracket);
-        if !starts(self) {
-            return Ok(false);
-        }
-        let mut whole = path[0].whole;
-        path.clear();
-        while starts(self) {
-            self.deepen()?;
-            whole = if self.next().is(Punct::Dot) {
-                self.field_designator(whole, path)?
-            } else {
-                self.index_designator(whole, path)?
-            };
-        }
-        self.expect(Punct::Eq).map(|()| true)
-    }
-
-    fn field_designator(&mut self, mut whole: Part, path: &mut Path) -> Parsed<Part> {
-        let (loc, name) = (self.token.loc, self.identifier()?);
-        let types = &self.sema.unit.types;
-        while let Some(record) = types.as_record(whole.ty)
-            && let Some(&index) = record.names.get(&name)
-            && let cursor = (Cursor { whole, index: index as u64 })
-            && let Some(part) = cursor.part(types)
-        {
-            path.push(cursor);
-            if record.fields[index].name.is_some() {
-                return Ok(part);
-            }
-            whole = part;
-        }
-        let text = format!("no member named '{}' in {{}}", self.sema.text(name));
-        self.sema.mismatch(loc, &text, &[whole.ty]);
-        Err(super::Reported)
-    }
-
-    fn index_designator(&mut self, whole: Part, path: &mut Path) -> Parsed<Part> {
-        let (loc, index) = (self.token.loc, self.integer_constant()?.unwrap_or(0));
-        self.expect(Punct::RBracket)?;
-        let types = &self.sema.unit.types;
-        let cursor = Cursor { whole, index: index as u64 };
-        let within = types.elements(whole.ty).is_some_and(|(element, _)| {
-            (0..=crate::types::MAX_OBJECT_SIZE.into())
-                .contains(&(index * i128::from(types.size(element).max(1))))
-        });
-        let Some(part) = within.then(|| cursor.part(types)).flatten() else {
-            self.sema.mismatch(loc, &format!("{{}} has no element {index}"), &[whole.ty]);
-            return Err(super::Reported);
-        };
-        path.push(cursor);
-        Ok(part)
     }
 }

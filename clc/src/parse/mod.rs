@@ -5,6 +5,7 @@
 mod attribute;
 mod declaration;
 mod declarator;
+mod designator;
 mod expr;
 mod initializer;
 mod pragma;
@@ -52,12 +53,15 @@ pub(crate) fn unit(
         contract: builtins.is_some(),
         pack: None,
         saved_packs: Vec::new(),
+        reach: 0,
+        repeats: 0,
         flow: stmt::Flow::default(),
         sema: Sema::new(context, config, builtins),
     };
     while !parser.is_done() {
         parser.recovering(Parser::external_declaration);
     }
+    parser.sema.adopt_builtins();
     let Sema { context, unit, .. } = parser.sema;
     (!context.diagnostics.has_errors()).then_some(unit)
 }
@@ -74,6 +78,10 @@ struct Parser<'a> {
     /// The state of `#pragma pack`, and its stack.
     pack: Option<u32>,
     saved_packs: Vec<Option<u32>>,
+    /// No value of the initialiser that is being read starts at this offset or beyond.
+    reach: u64,
+    /// How many values range designators have added.
+    repeats: u64,
     flow: stmt::Flow,
     sema: Sema<'a>,
 }
@@ -174,7 +182,7 @@ impl Parser<'_> {
     fn deepen(&mut self) -> Parsed<()> {
         self.nesting += 1;
         if self.nesting > MAX_NESTING {
-            let text = format!("nesting exceeds the limit of {MAX_NESTING} levels");
+            let text = format!("over the limit of {MAX_NESTING} levels of nesting");
             self.sema.context.diagnostics.fatal(self.token.loc, text);
             return Err(Reported);
         }

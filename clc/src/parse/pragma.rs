@@ -17,7 +17,7 @@ impl Parser<'_> {
                 "nounroll" => unroll = Unroll::Never,
                 "unroll" if self.at_pragma_end() => unroll = Unroll::Full,
                 "unroll" => unroll = self.unroll_count()?,
-                "clang" => unroll = self.loop_options()?.unwrap_or(unroll),
+                "clang" => unroll = self.clang_options()?.unwrap_or(unroll),
                 "pack" => self.parenthesized(Self::pack)?,
                 _ => match (self.word(), &*self.word()) {
                     (_, "ON" | "DEFAULT") => self.contract = true,
@@ -48,8 +48,8 @@ impl Parser<'_> {
         Ok(count.map_or(Unroll::Auto, unroll_by))
     }
 
-    /// The rest of `#pragma clang loop`.
-    fn loop_options(&mut self) -> Parsed<Option<Unroll>> {
+    /// The rest of `#pragma clang loop` or `#pragma clang fp`.
+    fn clang_options(&mut self) -> Parsed<Option<Unroll>> {
         let mut unroll = None;
         while self.token.is_word() {
             match &*self.word() {
@@ -58,6 +58,7 @@ impl Parser<'_> {
                     let never = self.parenthesized(|this| Ok(this.word()))? == "disable";
                     unroll = Some(if never { Unroll::Never } else { Unroll::Full });
                 }
+                "contract" => self.contract = self.parenthesized(|this| Ok(this.word()))? != "off",
                 _ => self.skip_group()?,
             }
         }

@@ -10,7 +10,7 @@ use super::{Parsed, Parser};
 use crate::lex::{Keyword, Punct, Symbol, TokenKind};
 use crate::sema::{Attribute, Binding, Param};
 use crate::source::Loc;
-use crate::tree::{Body, ExprId, ExprKind, FuncId, Label, Run, Stmt, StmtKind, Switch};
+use crate::tree::{Body, Expr, ExprId, ExprKind, FuncId, Label, Run, Stmt, StmtKind, Switch};
 use crate::types::Ty;
 
 /// How many values `case a ... b:` can cover.
@@ -71,6 +71,7 @@ impl Parser<'_> {
 
     pub(super) fn function_body(&mut self, id: FuncId, params: &[Param], loc: Loc) -> Parsed<()> {
         self.flow = Flow::default();
+        self.sema.open_end = true;
         let (params, result) =
             self.scoped(|this| (this.sema.begin_function(id, params, loc), this.block_items()));
         self.sema.function = None;
@@ -86,10 +87,12 @@ impl Parser<'_> {
             };
             self.sema.error(self.tokens[at].loc, format!("{complaint} '{}'", self.sema.text(name)));
         }
-        if !self.flow.returns
-            && ![Ty::VOID, Ty::ERROR].contains(&self.sema.unit.functions[id].result)
-        {
-            self.sema.warning(self.tokens[self.at - 1].loc, "the function does not return a value");
+        let (function, end) = (&mut self.sema.unit.functions[id], self.tokens[self.at - 1].loc);
+        if ![Ty::VOID, Ty::ERROR].contains(&function.result) {
+            function.open_end = (self.flow.returns && self.sema.open_end).then_some(end);
+            if !self.flow.returns {
+                self.sema.warning(end, "the function does not return a value");
+            }
         }
         Ok(())
     }
@@ -191,11 +194,23 @@ impl Parser<'_> {
             TokenKind::Keyword(While | For) => self.scoped(|this| this.top_tested_loop(unroll)),
             TokenKind::Keyword(Do) => self.do_loop(unroll),
             TokenKind::Keyword(keyword @ (Goto | Break | Continue | Return)) => self.jump(keyword),
-            TokenKind::Keyword(Asm) => {
-                Err(self.error(self.token.loc, "inline assembly is not supported"))
-            }
+            TokenKind::Keyword(Asm) => self.assembly(),
             _ => self.simple_statement(),
         }
+    }
+
+    /// Assembly with no instructions, which programs use to steer other compilers, does nothing.
+    fn assembly(&mut self) -> Parsed<()> {
+        let loc = self.next().loc;
+        self.eat_keyword(Keyword::Volatile);
+        let start = self.at;
+        self.expect(Punct::LParen)?;
+        if !self.string()?.trim_ascii().is_empty() {
+            return Err(self.error(loc, "inline assembly is not supported"));
+        }
+        self.seek(start);
+        self.skip_group()?;
+        self.expect(Punct::Semi)
     }
 
     /// A declaration, an expression or nothing, and the semicolon.
@@ -205,9 +220,23 @@ impl Parser<'_> {
         }
         if !self.token.is(Punct::Semi) {
             let (loc, value) = (self.token.loc, self.value()?);
+            self.check_used(value);
             self.emit(StmtKind::Eval(value), loc);
         }
         self.expect(Punct::Semi)
+    }
+
+    /// Warns of `a == b;`, unless it comes from a macro or may end a statement expression.
+    fn check_used(&mut self, value: ExprId) {
+        let exprs = &self.sema.unit.exprs;
+        if let ExprKind::Convert(inner) = exprs[value].kind
+            && let Expr { kind: ExprKind::Compare(..), loc, .. } = exprs[inner]
+            && self.sema.ty(value) != Ty::VOID
+            && !loc.is_expanded()
+            && !self.tokens.get(self.at + 2).is_some_and(|token| token.is(Punct::RParen))
+        {
+            self.sema.warning(loc, "the result of the comparison is unused");
+        }
     }
 
     fn value(&mut self) -> Parsed<ExprId> {
@@ -216,9 +245,14 @@ impl Parser<'_> {
 
     /// Reads a condition, and jumps if it has a truth.
     fn test(&mut self, truth: bool, label: Label) -> Parsed<()> {
-        let (loc, condition) = (self.token.loc, self.expression()?);
+        let (first, condition) = (self.token, self.expression()?);
+        if let Expr { kind: ExprKind::Assign(..), loc, .. } = self.sema.unit.exprs[condition]
+            && !first.is(Punct::LParen)
+        {
+            self.sema.warning(loc, "an assignment is used as a condition; did you mean '=='?");
+        }
         let condition = self.sema.condition(condition);
-        self.emit(StmtKind::GotoIf(condition, truth, label), loc);
+        self.emit(StmtKind::GotoIf(condition, truth, label), first.loc);
         Ok(())
     }
 
@@ -294,6 +328,7 @@ impl Parser<'_> {
     }
 
     fn switch(&mut self) -> Parsed<()> {
+        self.sema.open_end = false;
         let loc = self.next().loc;
         let mut value = self.parenthesized(Self::value).map(|value| self.sema.promote(value))?;
         if !self.sema.ty(value).is_integer() {

@@ -25,7 +25,7 @@ impl Parser<'_> {
         self.next();
         self.attributes(attributes)?;
         let (loc, tag) = (self.token.loc, self.eat_identifier());
-        if tag.is_none() && !self.token.is(Punct::LBrace) {
+        if tag.is_none() && !self.token.is(Punct::LBrace) && !self.token.is(Punct::Colon) {
             return Err(self.expected("a tag or '{'"));
         }
         Ok((tag, loc))
@@ -151,13 +151,14 @@ impl Parser<'_> {
         let mut attributes = Vec::new();
         let (tag, loc) = self.tag_head(&mut attributes)?;
         specifiers.spelling = tag.map_or(Spelling::Plain, Spelling::Enum);
+        let fixed = self.underlying_type()?;
         match self.known_tag(tag) {
             Some(Tag::Enum(ty)) if !self.token.is(Punct::LBrace) => return Ok(ty),
             Some(_) => self.wrong_tag(tag, loc),
             None => {}
         }
         if !self.eat(Punct::LBrace) {
-            return Ok(Ty::UINT);
+            return Ok(fixed.map_or(Ty::UINT, Ty::scalar));
         }
         let values = self.enumerators()?;
         self.attributes(&mut attributes)?;
@@ -165,9 +166,12 @@ impl Parser<'_> {
         let narrowest = if attributes.contains(&Attribute::Packed) { 0 } else { 4 };
         let mut choices =
             [UChar, Char, UShort, Short, UInt, Int, ULong].into_iter().skip(narrowest);
-        let prim =
-            choices.find(|prim| values.iter().all(|value| prim.holds(value.1))).unwrap_or(Long);
-        for &(name, value, loc) in values.iter().filter(|value| !Int.holds(value.1)) {
+        let prim = fixed
+            .or_else(|| choices.find(|prim| values.iter().all(|value| prim.holds(value.1))))
+            .unwrap_or(Long);
+        for &(name, value, loc) in
+            values.iter().filter(|value| fixed.is_some() || !Int.holds(value.1))
+        {
             self.sema.scopes.names.bind(
                 name,
                 Binding::Enumerator(Ty::scalar(prim), value as u64),
@@ -178,6 +182,18 @@ impl Parser<'_> {
             self.sema.scopes.tags.bind(tag, Tag::Enum(Ty::scalar(prim)), loc);
         }
         Ok(Ty::scalar(prim))
+    }
+
+    /// The `: type` of an enumeration, if it has one.
+    fn underlying_type(&mut self) -> Parsed<Option<Prim>> {
+        if !self.token.is(Punct::Colon) || !self.starts_type(self.peek()) {
+            return Ok(None);
+        }
+        let (loc, ty) = (self.next().loc, self.specifiers()?.ty.ty);
+        if !ty.is_integer() {
+            self.sema.mismatch(loc, "an enumeration needs an integer type, not {}", &[ty]);
+        }
+        Ok(ty.prim().filter(|_| ty.is_integer()))
     }
 
     fn enumerators(&mut self) -> Parsed<Vec<(Symbol, i128, Loc)>> {

@@ -13,7 +13,9 @@ impl Preprocessor<'_> {
             ["once", ..] => self.files.include_once(),
             ["unroll" | "nounroll" | "pack", ..] => self.forward(tokens, 1, loc),
             ["clang", "loop", ..] => self.forward(tokens, 2, loc),
-            ["OPENCL" | "STDC", "FP_CONTRACT", ..] => self.forward(tokens, tokens.len(), loc),
+            ["OPENCL" | "STDC", "FP_CONTRACT", ..] | ["clang", "fp", ..] => {
+                self.forward(tokens, tokens.len(), loc)
+            }
             ["OPENCL", "EXTENSION", name, ":", "enable"]
                 if name != "all" && !self.config.supports(name) =>
             {

@@ -100,16 +100,7 @@ impl Sema<'_> {
             return self.swizzle(base, name, loc);
         }
         let Some(field) = self.unit.types.field(ty, name) else {
-            let text = match self.unit.types.kind(ty) {
-                Kind::Record(_) if !self.unit.types.is_complete(ty) => "in incomplete type {}",
-                Kind::Pointer(_) => "in pointer type {}; did you mean '->'?",
-                _ => "in {}",
-            };
-            return self.mismatch(
-                loc,
-                &format!("no member named '{}' {text}", self.text(name)),
-                &[ty],
-            );
+            return self.no_member(ty, name, loc);
         };
         let base = self.object(base);
         let whole = self.unit.exprs[base].ty;

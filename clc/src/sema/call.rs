@@ -27,7 +27,7 @@ impl Sema<'_> {
     /// The built-in functions of a name that this device and language version have.
     pub(super) fn builtin_functions(&mut self, name: Symbol) -> &[FuncId] {
         if !self.built_in.contains_key(&name) {
-            let table = self.builtins.map_or("", |builtins| builtins(self.text(name)));
+            let table = self.builtins.map_or("", |it| (it.overloads)(self.text(name)));
             let overloads = table.lines().filter_map(Overload::parse);
             let functions = overloads.filter_map(|overload| self.import(name, &overload)).collect();
             self.built_in.insert(name, functions);
@@ -58,9 +58,26 @@ impl Sema<'_> {
             overloadable: true,
             kernel: None,
             body: Body::Missing,
+            open_end: None,
             since: 0,
             requires: None,
         }))
+    }
+
+    /// Makes each function that is declared as a built-in one is, and never defined, that function.
+    pub fn adopt_builtins(&mut self) {
+        for id in self.unit.functions.keys().filter(|_| !self.config.separate) {
+            let Function { name, overloadable: false, body: Body::Missing, .. } =
+                self.unit.functions[id]
+            else {
+                continue;
+            };
+            let built_in = self.builtin_functions(name).to_vec();
+            let shape =
+                |id: FuncId| (&self.unit.functions[id].params, self.unit.functions[id].result);
+            self.unit.functions[id].overloadable =
+                built_in.iter().any(|&it| shape(it) == shape(id));
+        }
     }
 
     pub fn call(&mut self, callee: ExprId, args: &mut [ExprId], loc: Loc) -> ExprId {
@@ -86,6 +103,7 @@ impl Sema<'_> {
         if self.candidates(name).next().is_none() {
             return self.intrinsic(name, args, loc);
         }
+        self.widen_checked_operands(name, args);
         let Some(id) = self.resolve(name, args, loc) else { return self.invalid(loc) };
         let (function, builtin) = (&self.unit.functions[id], self.is_builtin(id));
         let (params, result, declared) =

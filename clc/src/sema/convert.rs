@@ -254,6 +254,13 @@ impl Sema<'_> {
     pub fn cast(&mut self, to: Ty, expr: ExprId, loc: Loc) -> ExprId {
         let expr = self.rvalue(expr);
         let (types, from) = (&self.unit.types, self.ty(expr));
+        if types
+            .as_record(to)
+            .is_some_and(|it| it.is_union && it.fields.iter().any(|field| field.ty.ty == from))
+        {
+            let union = self.compound_literal(to.into(), vec![(0, expr)], loc);
+            return self.rvalue(union);
+        }
         let allowed = match (types.kind(from), types.kind(to)) {
             (_, Kind::Array { .. }) => false,
             _ if from == to => true,

@@ -50,6 +50,7 @@ impl Sema<'_> {
                 && (self.dialect.library || has(Attribute::Overloadable)),
             kernel: None,
             body: Body::Missing,
+            open_end: None,
             since: 0,
             requires: None,
         };

@@ -27,11 +27,16 @@ enum Intrinsic<'a> {
     Library(&'a str, Option<Prim>),
     Constant(Prim, f64),
     Expect,
+    /// A hint that gives its first argument.
+    Identity,
+    Load,
+    Store,
     IsConstant,
     ChooseExpr,
     Shuffle,
     /// A hint, whose arguments are not evaluated.
     Ignored,
+    Unreachable,
     Copy,
     Fill,
 }
@@ -72,19 +77,25 @@ fn classify_builtin(name: &str) -> Option<Intrinsic<'_>> {
         "inf" | "huge_val" => Intrinsic::Constant(Prim::Double, f64::INFINITY),
         "nanf" => Intrinsic::Constant(Prim::Float, f64::NAN),
         "nan" => Intrinsic::Constant(Prim::Double, f64::NAN),
-        "isnan" | "isinf" | "isfinite" | "isnormal" | "signbit" => Intrinsic::Library(name, None),
-        "expect" => Intrinsic::Expect,
+        "isnan" | "isinf" | "isfinite" | "isnormal" | "signbit" | "isgreater"
+        | "isgreaterequal" | "isless" | "islessequal" | "islessgreater" | "isunordered" => {
+            Intrinsic::Library(name, None)
+        }
+        "expect" | "expect_with_probability" | "unpredictable" => Intrinsic::Expect,
+        "assume_aligned" => Intrinsic::Identity,
+        "nontemporal_load" => Intrinsic::Load,
+        "nontemporal_store" => Intrinsic::Store,
         "constant_p" => Intrinsic::IsConstant,
         "choose_expr" => Intrinsic::ChooseExpr,
         "shufflevector" => Intrinsic::Shuffle,
-        "assume" | "unreachable" | "prefetch" => Intrinsic::Ignored,
+        "assume" | "prefetch" => Intrinsic::Ignored,
+        "unreachable" => Intrinsic::Unreachable,
         "memcpy" => Intrinsic::Copy,
         "memset" => Intrinsic::Fill,
         _ if is_math(&name) => Intrinsic::Library(name, Some(Prim::Double)),
         _ => match stem {
             "bitreverse" => Intrinsic::Bits(UnaryOp::BitReverse, width?, width?),
             "bswap" => Intrinsic::SwapBytes(width.filter(|&prim| prim != Prim::UChar)?),
-            "rotateleft" => Intrinsic::Library("rotate", Some(width?)),
             _ => Intrinsic::Library(name.strip_suffix('f').filter(is_math)?, Some(Prim::Float)),
         },
     })
@@ -139,7 +150,20 @@ impl Sema<'_> {
                 let ty = self.available(prim);
                 self.constant(ty, scalar::convert(Prim::Double, ty.prim()?, number.to_bits()), loc)
             }
-            (Intrinsic::Expect, &[value, _]) => self.implicit(value, Ty::LONG),
+            (Intrinsic::Expect, &[value, ..]) => self.implicit(value, Ty::LONG),
+            (Intrinsic::Identity, &[value, ..]) => value,
+            (Intrinsic::Load, &[pointer]) => {
+                let object = self.deref(pointer, loc);
+                self.rvalue(object)
+            }
+            (Intrinsic::Store, &[value, pointer]) => {
+                let object = self.deref(pointer, loc);
+                self.assign(object, value, loc)
+            }
+            (Intrinsic::Unreachable, []) => {
+                self.open_end = false;
+                self.nothing(loc)
+            }
             (Intrinsic::IsConstant, &[value]) => {
                 self.constant(Ty::INT, self.as_const(value).is_some().into(), loc)
             }
@@ -162,6 +186,20 @@ impl Sema<'_> {
             }
             _ => return None,
         })
+    }
+
+    /// Checked arithmetic takes operands of any integer types, and the library has the widest.
+    pub(super) fn widen_checked_operands(&mut self, name: Symbol, args: &mut [ExprId]) {
+        if let "__builtin_add_overflow" | "__builtin_sub_overflow" | "__builtin_mul_overflow" =
+            self.text(name)
+        {
+            for arg in args {
+                match self.ty(*arg) {
+                    ty if ty.is_integer() && ty != Ty::ULONG => *arg = self.convert(*arg, Ty::LONG),
+                    _ => {}
+                }
+            }
+        }
     }
 
     /// An expression of type `void` that does nothing.

@@ -12,6 +12,7 @@ mod kernel;
 mod literal;
 mod operator;
 mod scope;
+mod suggest;
 mod variable;
 
 use std::rc::Rc;
@@ -117,6 +118,9 @@ pub(crate) struct Sema<'a> {
     pub scopes: scope::Scopes,
     /// The function whose body is being read.
     pub function: Option<FuncId>,
+    /// Whether a path to the end of that function is surely a fault. A `switch` may cover every
+    /// value without a `default`, and `__builtin_unreachable` ends a path.
+    pub open_end: bool,
     builtins: Option<Builtins>,
     /// The functions of each name that the source declares.
     declared: FxHashMap<Symbol, Vec<FuncId>>,
@@ -125,6 +129,8 @@ pub(crate) struct Sema<'a> {
     /// The variables that other declarations can refer to by name.
     linked: FxHashMap<Symbol, VarId>,
     strings: FxHashMap<Vec<u8>, VarId>,
+    /// The bytes of the initial values that have been evaluated.
+    initial_bytes: u64,
 }
 
 impl<'a> Sema<'a> {
@@ -142,6 +148,8 @@ impl<'a> Sema<'a> {
             built_in: FxHashMap::default(),
             linked: FxHashMap::default(),
             strings: FxHashMap::default(),
+            initial_bytes: 0,
+            open_end: false,
         }
     }
 

@@ -110,13 +110,8 @@ impl Sema<'_> {
             }
             _ if !numbers => self.pointer_arithmetic(op, a, b, loc),
             Punct::Shl | Punct::Shr => self.shift(op, a, b, loc),
-            _ => common_type(left, right).and_then(|ty| {
-                let divides = matches!(op, Punct::Slash | Punct::Percent) && !ty.has_floats();
-                if divides && self.as_const(b) == Some(0) {
-                    self.warning(loc, "division by zero is undefined");
-                }
-                Some(self.arithmetic(arithmetic_op(op, ty)?, ty, a, b, loc))
-            }),
+            _ => common_type(left, right)
+                .and_then(|ty| Some(self.arithmetic(arithmetic_op(op, ty)?, ty, a, b, loc))),
         };
         result.unwrap_or_else(|| self.invalid_operands(op.as_str(), left, right, loc))
     }

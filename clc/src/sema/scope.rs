@@ -103,6 +103,12 @@ impl Scopes {
         self.names.marks.len()
     }
 
+    /// Whether a name is of a variable, function or enumerator that the source has declared.
+    pub fn is_declared(&self, name: Symbol) -> bool {
+        let entry = self.names.entries.get(name.index()).copied().flatten();
+        entry.is_some_and(|it| it.depth > 0 && !matches!(it.meaning, Binding::Typedef(_)))
+    }
+
     pub fn enter(&mut self) {
         self.names.marks.push(self.names.hidden.len());
         self.tags.marks.push(self.tags.hidden.len());
@@ -189,15 +195,16 @@ impl Sema<'_> {
 
     /// An identifier in an expression.
     pub fn identifier(&mut self, name: Symbol, loc: Loc, called: bool) -> ExprId {
-        let complaint = match self.lookup(name) {
-            Binding::Variable(var) => return self.variable(var, loc),
-            Binding::Enumerator(ty, bits) => return self.constant(ty, bits, loc),
-            Binding::Function => return self.node(ExprKind::Function(name), Ty::VOID, loc),
-            Binding::Typedef(_) => "expected an expression, but found the type name",
-            Binding::Undeclared if called => "call to undeclared function",
-            Binding::Undeclared => "use of undeclared identifier",
-        };
-        self.fail(loc, format!("{complaint} '{}'", self.text(name)))
+        match self.lookup(name) {
+            Binding::Variable(var) => self.variable(var, loc),
+            Binding::Enumerator(ty, bits) => self.constant(ty, bits, loc),
+            Binding::Function => self.node(ExprKind::Function(name), Ty::VOID, loc),
+            Binding::Typedef(_) => self.fail(
+                loc,
+                format!("expected an expression, but found the type name '{}'", self.text(name)),
+            ),
+            Binding::Undeclared => self.undeclared(name, loc, called),
+        }
     }
 
     pub(super) fn variable(&mut self, var: VarId, loc: Loc) -> ExprId {

@@ -3,7 +3,6 @@
 use vkcl_ir::{Linkage, Space};
 
 use super::{Attribute, Binding, Declaration, Sema, Storage};
-use crate::constant::MAX_DATA;
 use crate::lex::Symbol;
 use crate::source::Loc;
 use crate::tree::{ExprId, ExprKind, VarId, Variable};
@@ -11,6 +10,8 @@ use crate::types::{Kind, Qual, Ty};
 
 /// The size in bytes of the largest variable in private or local memory.
 const MAX_AUTOMATIC_SIZE: u64 = 1 << 30;
+/// The bytes of all the initial values of a unit, each up to its last explicit element.
+const MAX_INITIAL_BYTES: u64 = 1 << 28;
 
 /// The values of an initialiser, each with its byte offset.
 pub(crate) type Elements = Vec<(u64, ExprId)>;
@@ -42,6 +43,8 @@ impl Sema<'_> {
         let at_file_scope = self.function.is_none();
         let linkage = match storage {
             Some(Storage::Static) => Some(Linkage::Internal),
+            // A sampler is a constant rather than an object, so a header may define one.
+            None if at_file_scope && ty.ty == Ty::SAMPLER => Some(Linkage::Weak),
             _ if declaration.attributes.contains(&Attribute::Weak) && at_file_scope => {
                 Some(Linkage::Weak)
             }
@@ -171,23 +174,36 @@ impl Sema<'_> {
         self.check_size(var);
         let Variable { ty, loc, linkage, .. } = self.unit.variables[var];
         if linkage.is_some() || ty.is_read_only() || self.unit.types.is_aggregate(ty.ty) {
-            match self.unit.evaluate_data(&elements) {
-                Ok(data) => self.unit.variables[var].data = Some(data),
-                Err(_) if linkage.is_none() => {}
-                Err(_) if self.unit.types.size(ty.ty) > MAX_DATA => {
-                    self.error(
-                        loc,
-                        format!("the initializer exceeds the limit of {MAX_DATA} bytes"),
-                    );
-                }
-                Err(value) => {
-                    let text = "the initializer of type {} is not a compile-time constant";
-                    self.mismatch(self.loc(value), text, &[self.ty(value)]);
-                }
-            }
+            self.evaluate_initial(var, &elements);
         }
         let init = self.unit.inits.push(if linkage.is_some() { Elements::new() } else { elements });
         self.node(ExprKind::Init(var, init), ty, loc)
+    }
+
+    /// Notes the initial value of a variable. It must be constant unless the variable is private.
+    fn evaluate_initial(&mut self, var: VarId, elements: &Elements) {
+        let Variable { loc, linkage, .. } = self.unit.variables[var];
+        let ends =
+            elements.iter().map(|&(offset, value)| offset + self.unit.types.size(self.ty(value)));
+        let total = self.initial_bytes + ends.max().unwrap_or(0);
+        if total > MAX_INITIAL_BYTES {
+            if linkage.is_some() {
+                self.error(
+                    loc,
+                    format!("over the limit of {MAX_INITIAL_BYTES} bytes of initial values"),
+                );
+            }
+            return;
+        }
+        self.initial_bytes = total;
+        match self.unit.evaluate_data(elements) {
+            Ok(data) => self.unit.variables[var].data = Some(data),
+            Err(_) if linkage.is_none() => {}
+            Err(value) => {
+                let text = "the initializer of type {} is not a compile-time constant";
+                self.mismatch(self.loc(value), text, &[self.ty(value)]);
+            }
+        }
     }
 
     /// `(type){ ... }`
