@@ -8,6 +8,7 @@
 
 mod abi;
 mod absent;
+mod command_buffer;
 mod context;
 mod device;
 mod event;

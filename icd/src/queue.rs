@@ -1,7 +1,7 @@
 //! Command-queues, and the path that every command takes into one.
 
 use opencl_sys::*;
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 use vkcl_layer::{self as layer, Command, QueueOptions};
 
 use crate::abi::{Answer, Handle, In, Kind, Object, Out, Properties, Ref, Result, ensure, error};
@@ -58,10 +58,35 @@ impl Object<Queue> {
             CL_FALSE => self.layer.enqueue(command, &waits)?,
             _ => self.layer.enqueue_blocking(command, &waits)?,
         };
+        self.give_event(kind, done, event);
+        Ok(())
+    }
+
+    /// As [`Self::enqueue`], for commands that run one after another and have one event.
+    pub fn enqueue_chain(
+        self: &Ref<Queue>,
+        kind: cl_command_type,
+        mut commands: Vec<Command>,
+        Events(count, list, event): Events,
+    ) -> Result {
+        let mut waits = self.wait_list(count, list)?;
+        let last = commands.pop().unwrap_or_else(Command::nothing);
+        for command in commands {
+            waits = smallvec![self.layer.enqueue(command, &waits)?];
+        }
+        self.give_event(kind, self.layer.enqueue(last, &waits)?, event);
+        Ok(())
+    }
+
+    fn give_event(
+        self: &Ref<Queue>,
+        kind: cl_command_type,
+        done: layer::Event,
+        event: Out<Handle<Event>>,
+    ) {
         if !event.is_null() {
             event.write(Handle::new(Event::of_command(self, kind, done)));
         }
-        Ok(())
     }
 }
 

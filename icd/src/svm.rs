@@ -11,6 +11,7 @@ use vkcl_layer::{self as layer, Command, Direction, Layout};
 
 use crate::abi::{Handle, Host, In, Out, Ref, Result, ensure, error};
 use crate::context::Context;
+use crate::device::Device;
 use crate::event::Event;
 use crate::memory::{
     Mapping, check_flags, check_migration_flags, fill_pattern, map_mode, unless_empty,
@@ -81,20 +82,30 @@ impl Allocations {
 }
 
 impl Context {
+    /// The one device that supports SVM.
+    fn svm_device(&self) -> Result<&Device> {
+        let device = self.devices.iter().find(|device| device.has_svm());
+        Ok(device
+            .ok_or_else(|| error!(CL_INVALID_OPERATION, "no device in the context supports SVM"))?)
+    }
+
     pub fn check_svm(&self) -> Result {
-        ensure!(
-            self.devices.iter().any(|device| device.has_svm()),
-            CL_INVALID_OPERATION,
-            "no device in the context supports SVM"
-        );
-        Ok(())
+        self.svm_device().map(drop)
+    }
+}
+
+impl Queue {
+    /// The context, if the queue's device supports SVM.
+    pub fn check_svm(&self) -> Result<&Context> {
+        ensure!(self.device.has_svm(), CL_INVALID_OPERATION, "the device does not support SVM");
+        Ok(&self.context)
     }
 }
 
 /// The queue of a handle, whose device must support SVM.
 fn svm_queue(command_queue: Handle<Queue>) -> Result<Ref<Queue>> {
     let queue = command_queue.get("command_queue")?;
-    ensure!(queue.device.has_svm(), CL_INVALID_OPERATION, "the device does not support SVM");
+    queue.check_svm()?;
     Ok(queue)
 }
 
@@ -105,7 +116,7 @@ pub fn svm_alloc(
     alignment: cl_uint,
 ) -> Result<Host> {
     let context = context.get("context")?;
-    context.check_svm()?;
+    let device = context.svm_device()?;
     let unsupported = flags & !(CL_MEM_READ_WRITE | CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY);
     ensure!(
         unsupported == 0,
@@ -126,7 +137,7 @@ pub fn svm_alloc(
             "alignment is {alignment}, not a power of two up to {strictest}"
         );
     }
-    let buffer = layer::Buffer::new(&context.layer, size as u64, layer::Contents::Undefined)?;
+    let buffer = layer::Buffer::shared(&context.layer, device.layer, size as u64)?;
     let pointer = Host(buffer.host_address()?.cast());
     context.svm.0.lock().insert(pointer.address(), Allocation { buffer, mappings: Vec::new() });
     Ok(pointer)

@@ -83,6 +83,15 @@ impl Command {
         self
     }
 
+    /// Uses all that some other commands do, and each resource once.
+    pub(crate) fn using_all(mut self, others: &[Self]) -> Self {
+        self.uses.extend(others.iter().flat_map(|other| other.uses.iter().cloned()));
+        let identity = |resource: &Arc<dyn Resource>| Arc::as_ptr(resource).addr();
+        self.uses.sort_by_key(|(resource, access)| (identity(resource), *access == Access::Read));
+        self.uses.dedup_by_key(|(resource, _)| identity(resource));
+        self
+    }
+
     /// May wait for the device to free memory.
     pub(crate) fn allocate(&self, gpu: &'static Gpu) -> Result<()> {
         self.uses.iter().try_for_each(|(resource, _)| resource.allocate(gpu))

@@ -7,6 +7,7 @@ use opencl_sys::{CL_SUCCESS, cl_int, cl_uint};
 
 use super::entry::{Function, entry};
 use super::{Handle, In, Out, Result};
+use crate::command_buffer::{self, CommandBuffer};
 use crate::context::{self, Context};
 use crate::event::{self, Event};
 use crate::image::{self, Sampler};
@@ -191,6 +192,23 @@ static EXTENSIONS: &[(&str, Function)] = named![
     status clGetKernelSubGroupInfoKHR = kernel::get_kernel_sub_group_info,
     status clSetKernelArgDevicePointerEXT = kernel::set_kernel_arg_device_pointer,
     status clGetKernelSuggestedLocalWorkSizeKHR = kernel::get_kernel_suggested_local_work_size,
+    create clCreateCommandBufferKHR = command_buffer::create,
+    status clRetainCommandBufferKHR = Handle::<CommandBuffer>::retain,
+    status clReleaseCommandBufferKHR = Handle::<CommandBuffer>::release,
+    status clFinalizeCommandBufferKHR = command_buffer::finalize,
+    status clEnqueueCommandBufferKHR = command_buffer::enqueue,
+    status clGetCommandBufferInfoKHR = command_buffer::get_info,
+    status clCommandBarrierWithWaitListKHR = command_buffer::barrier,
+    status clCommandNDRangeKernelKHR = command_buffer::launch,
+    status clCommandCopyBufferKHR = command_buffer::copy_buffer,
+    status clCommandCopyBufferRectKHR = command_buffer::copy_buffer_rect,
+    status clCommandCopyBufferToImageKHR = command_buffer::copy_buffer_to_image,
+    status clCommandCopyImageKHR = command_buffer::copy_image,
+    status clCommandCopyImageToBufferKHR = command_buffer::copy_image_to_buffer,
+    status clCommandFillBufferKHR = command_buffer::fill_buffer,
+    status clCommandFillImageKHR = command_buffer::fill_image,
+    status clCommandSVMMemcpyKHR = command_buffer::svm_memcpy,
+    status clCommandSVMMemFillKHR = command_buffer::svm_mem_fill,
 ];
 
 fn lookup(func_name: In<u8>) -> Function {

@@ -50,6 +50,7 @@ const PLATFORM: &[Offer] = &[
     extension("cl_khr_spirv_linkonce_odr"),
     extension("cl_khr_spirv_extended_debug_info"),
     extension("cl_khr_expect_assume"),
+    extension("cl_khr_command_buffer").version(0, 9, 8),
     extension("cl_khr_extended_bit_ops"),
     extension("cl_khr_integer_dot_product").version(2, 0, 0),
 ];

@@ -3,7 +3,7 @@
 mod features;
 mod info;
 
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 use opencl_sys::*;
 use vkcl_layer::{self as layer, DeviceType};
@@ -34,9 +34,11 @@ impl Device {
         self.features.has(name)
     }
 
-    /// Whether it offers coarse-grained shared virtual memory.
+    /// Whether it offers coarse-grained shared virtual memory. Vulkan chooses an allocation's
+    /// address for each device apart, so only the first device does.
     pub fn has_svm(&self) -> bool {
-        false
+        static FIRST_CAN: OnceLock<bool> = OnceLock::new();
+        self.layer.index() == 0 && *FIRST_CAN.get_or_init(|| self.layer.can_share_addresses())
     }
 
     /// The size of its sub-groups, if it offers them.

@@ -10,6 +10,7 @@ mod clock;
 mod descriptors;
 mod hazards;
 mod recorder;
+mod replay;
 mod retire;
 mod timeline;
 

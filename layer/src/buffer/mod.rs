@@ -3,6 +3,9 @@
 //! On a single device with unified memory, the host maps a buffer in place. Elsewhere it maps a
 //! [mirror](Mirror), which maps and unmaps transfer to and from.
 
+mod placement;
+mod shared;
+
 use std::sync::{Arc, OnceLock};
 
 use smallvec::SmallVec;
@@ -63,13 +66,7 @@ struct Storage {
 impl Buffer {
     /// With one device, its memory is allocated now. With several, it is allocated where it is used.
     pub fn new(context: &Context, size: u64, mut contents: Contents) -> Result<Self> {
-        let mut storage = Storage {
-            size,
-            hazard: Hazard::unique(),
-            residency: Residency::default(),
-            copies: context.gpus().iter().map(|&gpu| (gpu, OnceLock::new())).collect(),
-            mirror: None,
-        };
+        let mut storage = Storage::new(context, size);
         let mut is_in_place = false;
         if let &[gpu] = context.gpus() {
             if let Contents::Use(host) = contents
@@ -225,6 +222,16 @@ impl Command {
 }
 
 impl Storage {
+    fn new(context: &Context, size: u64) -> Self {
+        Self {
+            size,
+            hazard: Hazard::unique(),
+            residency: Residency::default(),
+            copies: context.gpus().iter().map(|&gpu| (gpu, OnceLock::new())).collect(),
+            mirror: None,
+        }
+    }
+
     fn copy(&self, gpu: &Gpu) -> &OnceLock<Allocation> {
         let found = self.copies.iter().find(|(owner, _)| *owner == gpu);
         &found.expect("a buffer is used only on the devices of its context").1

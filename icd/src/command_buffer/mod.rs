@@ -1,0 +1,132 @@
+//! `cl_khr_command_buffer`: commands that are recorded once and enqueued many times.
+//!
+//! They run as if in the order of recording, which every sync-point allows. The layer overlaps
+//! those that share no memory, so sync-points are only checked.
+
+mod commands;
+
+use opencl_sys::*;
+use parking_lot::Mutex;
+use vkcl_layer::Command;
+
+use crate::abi::{Answer, Handle, In, Kind, Out, Properties, Ref, Result, ensure, error};
+use crate::context::Context;
+use crate::event::Event;
+use crate::queue::{Events, Queue};
+pub use commands::*;
+
+pub struct CommandBuffer {
+    queue: Ref<Queue>,
+    properties: Properties<cl_command_buffer_properties_khr>,
+    state: Mutex<State>,
+}
+
+enum State {
+    /// A command's sync-point is its position, counted from 1.
+    Recording(Vec<Command>),
+    Executable(Vec<Command>),
+}
+
+impl Kind for CommandBuffer {
+    const NAME: &str = "command-buffer";
+    const INVALID: (cl_int, &str) =
+        (CL_INVALID_COMMAND_BUFFER_KHR, "CL_INVALID_COMMAND_BUFFER_KHR");
+
+    fn context(this: &Ref<Self>) -> Option<&Ref<Context>> {
+        Some(&this.queue.context)
+    }
+}
+
+impl State {
+    fn recording(&mut self) -> Result<&mut Vec<Command>> {
+        match self {
+            Self::Recording(commands) => Ok(commands),
+            Self::Executable(_) => {
+                Err(error!(CL_INVALID_OPERATION, "command_buffer has been finalized"))
+            }
+        }
+    }
+}
+
+fn only_queue(num_queues: cl_uint, queues: In<Handle<Queue>>) -> Result<Ref<Queue>> {
+    ensure!(num_queues == 1, CL_INVALID_VALUE, "num_queues is {num_queues} but must be 1");
+    queues.require("queues")?.get("the entry of queues")
+}
+
+pub fn create(
+    num_queues: cl_uint,
+    queues: In<Handle<Queue>>,
+    properties: In<cl_command_buffer_properties_khr>,
+) -> Result<Handle<CommandBuffer>> {
+    let queue = only_queue(num_queues, queues)?;
+    let properties = Properties::read(properties);
+    ensure!(
+        properties.repeated().is_none()
+            && properties.pairs().all(|pair| pair == (CL_COMMAND_BUFFER_FLAGS_KHR, 0)),
+        CL_INVALID_VALUE,
+        "properties may have only CL_COMMAND_BUFFER_FLAGS_KHR, once and with no flag set"
+    );
+    let state = Mutex::new(State::Recording(Vec::new()));
+    Ok(Handle::new(CommandBuffer { queue, properties, state }))
+}
+
+pub fn finalize(command_buffer: Handle<CommandBuffer>) -> Result {
+    let buffer = command_buffer.get("command_buffer")?;
+    let mut state = buffer.state.lock();
+    let commands = Command::prerecord(buffer.queue.device.layer, state.recording()?.clone())?;
+    *state = State::Executable(commands);
+    Ok(())
+}
+
+pub fn enqueue(
+    num_queues: cl_uint,
+    queues: In<Handle<Queue>>,
+    command_buffer: Handle<CommandBuffer>,
+    count: cl_uint,
+    waits: In<Handle<Event>>,
+    event: Out<Handle<Event>>,
+) -> Result {
+    let buffer = command_buffer.get("command_buffer")?;
+    let commands = match &*buffer.state.lock() {
+        State::Executable(commands) => commands.clone(),
+        State::Recording(_) => {
+            return Err(error!(CL_INVALID_OPERATION, "command_buffer has not been finalized"));
+        }
+    };
+    let is_default = num_queues == 0 && queues.is_null();
+    let queue = if is_default { buffer.queue.clone() } else { only_queue(num_queues, queues)? };
+    ensure!(
+        queue.context == buffer.queue.context,
+        CL_INVALID_CONTEXT,
+        "the queue is not of command_buffer's context"
+    );
+    ensure!(
+        queue.device == buffer.queue.device,
+        CL_INCOMPATIBLE_COMMAND_QUEUE_KHR,
+        "the queue is not on the device that command_buffer was recorded for"
+    );
+    queue.enqueue_chain(CL_COMMAND_COMMAND_BUFFER_KHR, commands, Events(count, waits, event))
+}
+
+pub fn get_info(
+    command_buffer: Handle<CommandBuffer>,
+    name: cl_command_buffer_info_khr,
+    size: usize,
+    value: Out<u8>,
+    size_ret: Out<usize>,
+) -> Result {
+    let buffer = command_buffer.get("command_buffer")?;
+    let answer = Answer::new(size, value, size_ret);
+    match name {
+        CL_COMMAND_BUFFER_NUM_QUEUES_KHR => answer.put::<cl_uint>(1),
+        CL_COMMAND_BUFFER_QUEUES_KHR => answer.put(buffer.queue.handle()),
+        CL_COMMAND_BUFFER_CONTEXT_KHR => answer.put(buffer.queue.context.handle()),
+        CL_COMMAND_BUFFER_REFERENCE_COUNT_KHR => answer.put(buffer.reference_count()),
+        CL_COMMAND_BUFFER_PROPERTIES_ARRAY_KHR => buffer.properties.answer(answer),
+        CL_COMMAND_BUFFER_STATE_KHR => answer.put(match *buffer.state.lock() {
+            State::Recording(_) => CL_COMMAND_BUFFER_STATE_RECORDING_KHR,
+            State::Executable(_) => CL_COMMAND_BUFFER_STATE_EXECUTABLE_KHR,
+        }),
+        _ => Err(Answer::unknown(name)),
+    }
+}

@@ -1,0 +1,98 @@
+//! Host memory at an address that a device chose.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use parking_lot::Mutex;
+
+use crate::region::pointer;
+
+/// The end of every placed range, by its start. Neighbours may share a page.
+static PLACED: Mutex<BTreeMap<u64, u64>> = Mutex::new(BTreeMap::new());
+
+/// A range of addresses that the host can read and write.
+pub(super) struct Placement(Range<u64>);
+
+/// The pages of a range that no placed range has a part of, unless one overlaps the range itself.
+fn own_pages(placed: &BTreeMap<u64, u64>, range: &Range<u64>) -> Option<Range<u64>> {
+    // SAFETY: the call has no requirements.
+    let page = unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as u64;
+    let below = placed.range(..range.end).next_back().map_or(0, |(_, &end)| end);
+    let above = placed.range(range.end..).next().map_or(u64::MAX, |(&start, _)| start);
+    let start = (range.start / page * page).max(below.next_multiple_of(page));
+    let end = range.end.checked_next_multiple_of(page)?.min(above / page * page);
+    (below <= range.start).then_some(start..end)
+}
+
+impl Placement {
+    /// `None` if the process has something else there, or can have nothing there.
+    pub fn new(start: u64, size: u64) -> Option<Self> {
+        let range = start..start.checked_add(size)?;
+        let mut placed = PLACED.lock();
+        let pages = own_pages(&placed, &range)?;
+        if !pages.is_empty() {
+            let (wanted, length) =
+                (pointer(pages.start).cast(), (pages.end - pages.start) as usize);
+            let (access, flags) = (
+                libc::PROT_READ | libc::PROT_WRITE,
+                libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_FIXED_NOREPLACE,
+            );
+            // SAFETY: nothing is replaced. To an old kernel the address is only a wish.
+            let given = unsafe { libc::mmap(wanted, length, access, flags, -1, 0) };
+            if given == libc::MAP_FAILED {
+                return None;
+            } else if given != wanted {
+                // SAFETY: nothing has seen these pages.
+                unsafe { libc::munmap(given, length) };
+                return None;
+            }
+        }
+        placed.insert(range.start, range.end);
+        Some(Self(range))
+    }
+}
+
+impl Drop for Placement {
+    fn drop(&mut self) {
+        let mut placed = PLACED.lock();
+        placed.remove(&self.0.start);
+        if let Some(pages) = own_pages(&placed, &self.0).filter(|pages| !pages.is_empty()) {
+            // SAFETY: `new` mapped these pages, and no other placement has a part of them.
+            unsafe {
+                libc::munmap(pointer(pages.start).cast(), (pages.end - pages.start) as usize)
+            };
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Far from where Linux puts a program, its heap and its mappings.
+    const FREE: u64 = 0x20_0000_0000;
+
+    #[test]
+    fn neighbours_share_a_page_until_both_are_gone() {
+        let first = Placement::new(FREE + 256, 70_000).unwrap();
+        let second = Placement::new(FREE + 70_256, 256).unwrap();
+        assert!(Placement::new(FREE, 257).is_none() && Placement::new(FREE + 70_300, 1).is_none());
+        let byte = pointer(second.0.start);
+        // SAFETY: the byte is in a placement throughout.
+        unsafe {
+            byte.write(7);
+            drop(first);
+            assert_eq!(byte.read(), 7);
+        }
+        drop(second);
+        assert!(Placement::new(FREE, 1 << 20).is_some());
+    }
+
+    #[test]
+    fn the_memory_of_the_process_is_never_taken() {
+        let owned = vec![1u8; 1 << 16];
+        assert!(Placement::new(owned.as_ptr().addr() as u64, 256).is_none());
+        assert!(Placement::new(0xffff_8000_0000_0000, 256).is_none());
+        assert!(owned.iter().all(|&byte| byte == 1));
+    }
+}
