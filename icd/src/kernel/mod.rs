@@ -59,16 +59,17 @@ impl Kernel {
         (loaded, attachment): &(Vec<Loaded>, Attachment),
         name: &str,
     ) -> Result<Self> {
-        let instantiate = |Loaded { device, executable, layer, allows_empty_local }: &Loaded| {
-            let index = executable.kernels().iter().position(|kernel| kernel.name == name)?;
-            Some(Instance {
-                device: device.clone(),
-                layer: layer.kernel(index),
-                executable: executable.clone(),
-                index,
-                allows_empty_local: *allows_empty_local,
-            })
-        };
+        let instantiate =
+            |Loaded { device, executable, layer, indices, allows_empty_local }: &Loaded| {
+                let index = *indices.get(name)?;
+                Some(Instance {
+                    device: device.clone(),
+                    layer: layer.kernel(index),
+                    executable: executable.clone(),
+                    index,
+                    allows_empty_local: *allows_empty_local,
+                })
+            };
         let instances: Vec<_> = loaded.iter().filter_map(instantiate).collect();
         let first = instances.first().ok_or_else(|| {
             error!(CL_INVALID_KERNEL_NAME, "program has no kernel named {name:?}")

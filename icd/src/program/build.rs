@@ -151,7 +151,9 @@ impl Program {
         let is_old =
             self.is_from_source() && request.options.c_version() < device.features.version as u32;
         let allows_empty_local = platform::version() >= Version::V3_1 && !is_old;
-        Ok(Loaded { device: device.clone(), executable, layer, allows_empty_local })
+        let names = executable.kernels().iter().map(|kernel| kernel.name.clone());
+        let indices = Arc::new(names.zip(0..).collect());
+        Ok(Loaded { device: device.clone(), executable, layer, indices, allows_empty_local })
     }
 
     /// Compiles the source or the intermediate language.

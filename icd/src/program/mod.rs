@@ -2,6 +2,7 @@
 
 mod build;
 
+use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
 use opencl_sys::*;
@@ -46,6 +47,8 @@ pub struct Loaded {
     pub device: Ref<Device>,
     pub executable: Arc<Executable>,
     pub layer: layer::Program,
+    /// The index of each kernel, by its name.
+    pub indices: Arc<HashMap<String, usize>>,
     /// Whether a local argument may have no bytes. OpenCL 3.1 allows it, but source that was
     /// built as an older OpenCL C than the device's keeps the error that its application expects.
     pub allows_empty_local: bool,
