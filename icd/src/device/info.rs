@@ -132,7 +132,11 @@ fn arithmetic(device: &Device, name: cl_device_info, answer: Answer) -> Result {
         CL_DEVICE_SINGLE_FP_CONFIG => {
             answer.put(BASIC | bits(can(Capabilities::FUSED_FMA), CL_FP_FMA))
         }
-        CL_DEVICE_DOUBLE_FP_CONFIG => answer.put(bits(double, BASIC | CL_FP_FMA | CL_FP_DENORM)),
+        // OpenCL 1.x requires the directed roundings, which a program reaches through conversions.
+        CL_DEVICE_DOUBLE_FP_CONFIG => answer.put(bits(
+            double,
+            BASIC | CL_FP_FMA | CL_FP_DENORM | CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF,
+        )),
         CL_DEVICE_HALF_FP_CONFIG => answer
             .put(bits(half, BASIC | bits(can(Capabilities::PRESERVE_DENORMALS_16), CL_FP_DENORM))),
         // Vulkan drivers run work-items side by side, so vectors in the source gain nothing.

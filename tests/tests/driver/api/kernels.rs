@@ -35,7 +35,7 @@ fn arguments_are_checked_and_described() {
         assert_eq!(info(0, CL_KERNEL_ARG_TYPE_NAME), b"float4*\0");
         assert_eq!(info(1, CL_KERNEL_ARG_NAME), b"scratch\0");
         let qualifiers = CL_KERNEL_ARG_TYPE_CONST | CL_KERNEL_ARG_TYPE_RESTRICT;
-        assert_eq!(info(0, CL_KERNEL_ARG_TYPE_QUALIFIER), qualifiers.to_ne_bytes());
+        assert_eq!(info(0, CL_KERNEL_ARG_TYPE_QUALIFIER), u64::from(qualifiers).to_ne_bytes());
         assert_eq!(
             info(3, CL_KERNEL_ARG_ACCESS_QUALIFIER),
             CL_KERNEL_ARG_ACCESS_WRITE_ONLY.to_ne_bytes()
