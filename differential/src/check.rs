@@ -83,9 +83,10 @@ impl Checker {
         if let Some(number) = source.lines().find_map(|line| line.strip_prefix(EXPECTED)) {
             same(&number.parse::<u64>()?.to_le_bytes(), &expected, "the interpreter")?;
         }
-        let optimized = executable.optimized(0)?;
-        verify::verify_function(optimized, Some(module))?;
-        let result = self.interpret(module, optimized);
+        let mut optimized = executable.optimized(0)?.clone();
+        vkcl_opt::remove_accesses(&mut optimized, module, |_| true);
+        verify::verify_function(&optimized, Some(module))?;
+        let result = self.interpret(module, &optimized);
         let result = result.map_err(|trap| format!("after optimisation, {trap}"))?;
         same(&expected, &result, "the optimised kernel")?;
         if let Some((_, context, queue)) = &self.device {

@@ -1,7 +1,8 @@
 //! Optimisation passes that need no knowledge of the device.
 //!
 //! An [`Optimizer`] makes each kernel of a module one call-free function. Lowering then uses
-//! [`optimize`] after it has specialised that function, and [`clean`] between its own passes.
+//! [`optimize`] and [`remove_accesses`] after it has specialised that function, and [`clean`]
+//! between its own passes.
 //!
 //! Every pass gives the same output for the same input, uses a bounded stack, and takes time close
 //! to linear in the size of the function.
@@ -11,12 +12,15 @@ mod copy;
 mod dead;
 mod fold;
 mod graph;
+mod indexed;
 mod inline;
 mod map;
 mod memory;
+mod nest;
 mod optimizer;
 mod params;
 mod pipeline;
+mod promote;
 mod scalarize;
 mod simplify;
 mod slots;
@@ -29,7 +33,7 @@ mod util;
 pub use calls::{Error, MAX_INLINED_INSTRUCTIONS};
 pub use copy::compact;
 pub use optimizer::Optimizer;
-pub use pipeline::{clean, clean_values, optimize};
+pub use pipeline::{clean, clean_values, optimize, remove_accesses};
 pub use scalarize::scalarize;
 pub use slots::split_slots;
 pub use ssa::{Variable, Variables, repair_ssa};

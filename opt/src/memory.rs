@@ -116,7 +116,11 @@ impl Memory {
 }
 
 /// Whether two accesses, each a pointer and a size, surely share no byte.
-fn are_disjoint(func: &Function, (p, p_size): (Value, u32), (q, q_size): (Value, u32)) -> bool {
+pub(crate) fn are_disjoint(
+    func: &Function,
+    (p, p_size): (Value, u32),
+    (q, q_size): (Value, u32),
+) -> bool {
     let ((p, p_start), (q, q_start)) = (split_pointer(func, p), split_pointer(func, q));
     if p == q {
         let distance = q_start.wrapping_sub(p_start);

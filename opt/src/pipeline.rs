@@ -6,7 +6,9 @@ use vkcl_ir::{Function, Module};
 use crate::copy::compact;
 use crate::dead::remove_dead_code;
 use crate::graph::simplify_graph;
+use crate::indexed::select_elements;
 use crate::params::remove_redundant_params;
+use crate::promote::promote_accesses;
 use crate::scalarize::scalarize;
 use crate::simplify::{Freedom, simplify};
 use crate::slots::split_slots;
@@ -31,6 +33,17 @@ pub fn optimize(func: &mut Function, module: &Module) {
         }
         debug_verify(func, "unrolling");
         settle(func, module);
+    }
+}
+
+/// Moves accesses out of loops, and replaces small arrays with selections, in an optimised function.
+/// A memory checker must have seen it by now, since faulty accesses may vanish too.
+///
+/// `is_alone` says of a parameter's index that no other parameter points into its memory.
+pub fn remove_accesses(func: &mut Function, module: &Module, is_alone: impl Fn(usize) -> bool) {
+    if promote_accesses(func, &is_alone) | select_elements(func) {
+        debug_verify(func, "removing accesses");
+        optimize_body(func, module);
     }
 }
 

@@ -6,7 +6,7 @@ use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
 use smallvec::SmallVec;
 use vkcl_ir::analysis::{Cfg, Dominators};
-use vkcl_ir::{Block, Function, Op, Value};
+use vkcl_ir::{Block, Function, Inst, Op, Type, Value};
 
 /// Values that stand for other values, until one sweep replaces their uses.
 #[derive(Default)]
@@ -87,6 +87,11 @@ pub(crate) fn split_pointer(func: &Function, pointer: Value) -> (Value, u64) {
     let inst = &func.values[pointer];
     let offset = (inst.op == Op::PtrAdd).then(|| func.as_const(inst.args[1])).flatten();
     offset.map_or((pointer, 0), |offset| (inst.args[0], offset))
+}
+
+/// The type that a load or store moves.
+pub(crate) fn accessed_type(func: &Function, inst: &Inst) -> Type {
+    inst.args.get(1).map_or(inst.ty, |&stored| func.ty(stored))
 }
 
 /// The edges into each block, each as its source and its index there.

@@ -5,7 +5,7 @@
 //! - `; has TEXT`, `; lacks TEXT`
 //! - `; count N TEXT`
 //!
-//! `; clean` runs `clean` alone.
+//! `; clean` runs `clean` alone, and `; remove accesses` runs `remove_accesses` too.
 
 use std::fs;
 use std::path::Path;
@@ -49,6 +49,9 @@ fn check(text: &str) -> Result<(), Failed> {
     } else {
         let features = Launch::new(1, 1).features;
         after = Optimizer::new(module.clone(), |f| features.contains(&f)).flatten(id)?;
+        if text.lines().any(|line| line == "; remove accesses") {
+            vkcl_opt::remove_accesses(&mut after, &module, |_| true);
+        }
     }
     verify_function(&after, Some(&module))?;
     let printed = print_function(&after, &module);

@@ -39,14 +39,22 @@ impl Generator<'_> {
             Some(slot) if self.rng.bool() => (slot, Space::Private, SLOT_BYTES),
             _ => (self.buffer, Space::Global, self.pick(&[32, BUFFER_BYTES - 32])),
         };
-        if space == Space::Global && self.rng.u8(..4) == 0 {
+        let mut room = size - bytes;
+        if space == Space::Private && bytes <= 8 && self.rng.u8(..6) == 0 {
+            let index = self.value(Type::I8, 0);
+            let index = self.builder.binary_const(BinaryOp::And, index, 1);
+            let index = self.builder.resize(Type::I64, index, false);
+            let stride = self.pick(&[4, 8, 12]);
+            let bytes = self.builder.binary_const(BinaryOp::Mul, index, stride);
+            (base, room) = (self.builder.ptr_add(base, bytes), room - 12);
+        } else if space == Space::Global && self.rng.u8(..4) == 0 {
             let index = self.value(Type::I64, 0);
             let index = self.builder.binary_const(BinaryOp::And, index, 3);
             let index = self.builder.binary_const(BinaryOp::Add, index, self.rng.u64(..4));
             let bytes = self.builder.binary_const(BinaryOp::Mul, index, 4);
             base = self.builder.ptr_add(base, bytes);
         }
-        let offset = self.rng.u64(..=size - bytes) & self.pick(&[!0, !3, !7, !7]);
+        let offset = self.rng.u64(..=room) & self.pick(&[!0, !3, !7, !7]);
         let space = self.pick(&[space, Space::Generic]);
         (self.builder.ptr_offset(base, offset), Access::new(space, 4).at_offset(offset))
     }
@@ -231,6 +239,7 @@ fn passes_keep_results() {
         let before = random_function(seed);
         let mut optimized = before.clone();
         vkcl_opt::optimize(&mut optimized, &Module::default());
+        vkcl_opt::remove_accesses(&mut optimized, &Module::default(), |_| true);
         let mut cleaned = if seed % 2 == 0 { before.clone() } else { optimized.clone() };
         (if seed % 3 == 0 { vkcl_opt::clean_values } else { vkcl_opt::clean })(&mut cleaned);
         for input in 0..3 {

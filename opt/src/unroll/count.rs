@@ -116,7 +116,7 @@ impl Nest<'_> {
     fn is_fixed_base(&self, header: Block, value: Value) -> bool {
         self.func.ty(value) == Type::PTR
             && crate::util::split_pointer(self.func, value).0 == value
-            && self.homes[value].expand().is_none_or(|home| !self.loops.contains(header, home))
+            && self.is_outside(header, value)
     }
 
     fn run(&self, mut slice: Slice, test: Test, max_repeats: usize) -> Option<usize> {

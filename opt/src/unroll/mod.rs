@@ -9,13 +9,11 @@ mod arrays;
 mod count;
 mod expand;
 
-use cranelift_entity::SecondaryMap;
-use cranelift_entity::packed_option::PackedOption;
-use vkcl_ir::analysis::{Cfg, Dominators, Loops};
-use vkcl_ir::{Block, Function, Unroll, Value};
+use vkcl_ir::{Block, Function, Unroll};
 
 use self::count::Trips;
-use crate::util::{Incoming, block_size, heads_cycle, homes};
+use crate::nest::Nest;
+use crate::util::block_size;
 
 /// The most passes, and the most instructions in all, for each reason to unroll.
 const SMALL: (usize, usize) = (32, 320);
@@ -24,16 +22,6 @@ const ON_REQUEST: (usize, usize) = (4096, 40_000);
 
 /// The most instructions that unrolling may add to one function.
 pub(crate) const MAX_GROWTH: usize = 150_000;
-
-/// The loops of a function.
-struct Nest<'f> {
-    func: &'f Function,
-    cfg: Cfg,
-    dominators: Dominators,
-    loops: Loops,
-    incoming: Incoming,
-    homes: SecondaryMap<Value, PackedOption<Block>>,
-}
 
 /// How to unroll one loop.
 struct Plan {
@@ -52,14 +40,9 @@ impl Plan {
 
 /// Takes what it adds from `budget`. Returns whether any loop was unrolled.
 pub(crate) fn unroll_loops(func: &mut Function, budget: &mut usize) -> bool {
-    let cfg = Cfg::new(func);
-    if !cfg.order().iter().any(|&block| heads_cycle(&cfg, block)) {
-        return false;
-    }
-    let dominators = Dominators::new(&cfg);
-    let (loops, incoming) = (Loops::new(&cfg, &dominators), Incoming::new(func, &cfg));
-    let nest = Nest { func, homes: homes(func, &cfg), cfg, dominators, loops, incoming };
-    let plans = nest.plans(budget);
+    let Some(nest) = Nest::new(func) else { return false };
+    let indexing = nest.loops_indexing_arrays();
+    let plans = nest.innermost_plans(|header| nest.plan(header, indexing[header], budget));
     let cfg = nest.cfg;
     if !plans.is_empty() {
         expand::expand(func, &cfg, &plans);
@@ -68,21 +51,6 @@ pub(crate) fn unroll_loops(func: &mut Function, budget: &mut usize) -> bool {
 }
 
 impl Nest<'_> {
-    fn plans(&self, budget: &mut usize) -> Vec<Plan> {
-        let indexing = self.loops_indexing_arrays();
-        let mut waiting = SecondaryMap::<Block, bool>::new();
-        let mut plans = Vec::new();
-        for &header in self.loops.headers().iter().rev() {
-            if !waiting[header]
-                && let Some(plan) = self.plan(header, indexing[header], budget)
-            {
-                self.loops.around(header).for_each(|outer| waiting[outer] = true);
-                plans.push(plan);
-            }
-        }
-        plans
-    }
-
     fn plan(&self, header: Block, indexes_array: bool, budget: &mut usize) -> Option<Plan> {
         let blocks = self.loops.blocks(header);
         let hint = self.func.blocks[header].unroll;

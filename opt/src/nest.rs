@@ -1,0 +1,48 @@
+//! The loops of a function, with the analyses that the passes on loops share.
+
+use cranelift_entity::SecondaryMap;
+use cranelift_entity::packed_option::PackedOption;
+use vkcl_ir::analysis::{Cfg, Dominators, Loops};
+use vkcl_ir::{Block, Function, Value};
+
+use crate::util::{Incoming, heads_cycle, homes};
+
+pub(crate) struct Nest<'f> {
+    pub func: &'f Function,
+    pub cfg: Cfg,
+    pub dominators: Dominators,
+    pub loops: Loops,
+    pub incoming: Incoming,
+    pub homes: SecondaryMap<Value, PackedOption<Block>>,
+}
+
+impl<'f> Nest<'f> {
+    /// Analyses a function, if it has a cycle.
+    pub fn new(func: &'f Function) -> Option<Self> {
+        let cfg = Cfg::new(func);
+        cfg.order().iter().find(|&&block| heads_cycle(&cfg, block))?;
+        let dominators = Dominators::new(&cfg);
+        let (loops, incoming) = (Loops::new(&cfg, &dominators), Incoming::new(func, &cfg));
+        Some(Self { func, homes: homes(func, &cfg), cfg, dominators, loops, incoming })
+    }
+
+    /// Asks for a plan for each header whose inner loops have none, so that no two overlap.
+    pub fn innermost_plans<P>(&self, mut plan: impl FnMut(Block) -> Option<P>) -> Vec<P> {
+        let mut waiting = SecondaryMap::<Block, bool>::new();
+        let mut plans = Vec::new();
+        for &header in self.loops.headers().iter().rev() {
+            if !waiting[header]
+                && let Some(plan) = plan(header)
+            {
+                self.loops.around(header).for_each(|outer| waiting[outer] = true);
+                plans.push(plan);
+            }
+        }
+        plans
+    }
+
+    /// Whether a value is defined outside a loop.
+    pub fn is_outside(&self, header: Block, value: Value) -> bool {
+        self.homes[value].expand().is_none_or(|home| !self.loops.contains(header, home))
+    }
+}
