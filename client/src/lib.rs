@@ -5,16 +5,20 @@
 
 #![expect(unsafe_code, reason = "this crate is the C edge of an application")]
 
+mod command_buffer;
 mod loader;
 mod memory;
 mod object;
 mod program;
 mod queue;
+mod translate;
 
 pub use bytemuck::{self, Pod};
+pub use command_buffer::CommandBuffer;
 pub use loader::{Error, Loader, Result, check, create, loader};
 pub use memory::{Buffer, Image, Mem, Sampler, image_desc};
 pub use object::{Context, Device, Info, Platform};
 pub use opencl_sys as sys;
 pub use program::{Arg, Kernel, Local, Program};
 pub use queue::{Event, Queue, Rect};
+pub use translate::translate;

@@ -47,7 +47,7 @@ impl Context {
     }
 }
 
-fn or_null<T>(list: &[T]) -> *const T {
+pub(crate) fn or_null<T>(list: &[T]) -> *const T {
     if list.is_empty() { null() } else { list.as_ptr() }
 }
 

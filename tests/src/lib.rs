@@ -17,7 +17,8 @@
 //! layer, when it is enabled, says anything.
 //!
 //! The library is the `libvkcl.so` that Cargo built beside the tests, or the one that
-//! `TEST_VKCL_LIBRARY` names.
+//! `TEST_VKCL_LIBRARY` names. With `TEST_VIA_SPIRV` naming a compiler such as `ci/cl-to-spirv`,
+//! [`Rig::build`] gives the driver that compiler's SPIR-V in place of the source.
 
 mod case;
 mod rig;

@@ -46,7 +46,9 @@ impl Rig {
     /// A built program.
     #[track_caller]
     pub fn build(&self, source: impl AsRef<[u8]>, options: &str) -> Program {
-        match self.context.build(source, options) {
+        let compiler = std::env::var_os("TEST_VIA_SPIRV");
+        match self.context.build_via(compiler.as_ref().map(AsRef::as_ref), source.as_ref(), options)
+        {
             Ok(program) => program,
             Err(error) => panic!("{error}"),
         }

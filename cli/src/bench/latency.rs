@@ -12,6 +12,7 @@ use super::rig::{Figure, Rig, Seconds};
 pub const CALLS: &[Benchmark] = &[
     ("launch-and-finish", |rig| launches(rig, 1)),
     ("launch-streamed", |rig| launches(rig, 1000)),
+    ("launch-replayed", replay),
     ("small-round-trip", round_trip),
     ("create-buffer", create_buffer),
 ];
@@ -34,6 +35,27 @@ fn launches(rig: &Rig, count: usize) -> Result<Figure> {
     })?;
     rig.check(&counters, |_| total)?;
     Ok(time.microseconds_each(count))
+}
+
+/// The same launches as `launch-streamed`, from a command-buffer. A platform that has none enqueues
+/// them, as its applications must.
+fn replay(rig: &Rig) -> Result<Figure> {
+    const COUNT: usize = 1000;
+    if !rig.device.has_command_buffers() {
+        return launches(rig, COUNT);
+    }
+    let counters = rig.output::<u32>(64)?;
+    let kernel = rig.kernel(INCREMENT, &[&counters])?;
+    let commands = rig.queue.command_buffer()?;
+    (0..COUNT).try_for_each(|_| commands.launch(&kernel, &[64], &[]))?;
+    commands.finalize()?;
+    let mut total = 0;
+    let time = rig.time(|| {
+        total += COUNT as u32;
+        commands.enqueue()?.wait()
+    })?;
+    rig.check(&counters, |_| total)?;
+    Ok(time.microseconds_each(COUNT))
 }
 
 /// A blocking write, a launch and a blocking read, of 256 bytes.

@@ -11,6 +11,7 @@ mod report;
 mod rig;
 mod transfers;
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
@@ -29,6 +30,10 @@ pub struct Args {
     /// The default is the first device of each platform, vkcl first.
     #[arg(short, long = "platform", value_name = "NAME")]
     platforms: Vec<String>,
+    /// Measure the first device once more, with kernels that this program compiles to SPIR-V. It
+    /// takes build options as arguments, reads OpenCL C, and writes a module.
+    #[arg(long, value_name = "PROGRAM")]
+    spirv: Option<PathBuf>,
     /// Use small problems and few repetitions: a check rather than a measurement.
     #[arg(long)]
     quick: bool,
@@ -99,10 +104,15 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         benchmarks.iter().for_each(|(group, (name, _))| println!("{group:9} {name}"));
         return Ok(ExitCode::SUCCESS);
     }
-    let (devices, subjects): (Vec<_>, Vec<_>) = subjects(&args.platforms)?.into_iter().unzip();
+    let (devices, mut subjects): (Vec<_>, Vec<_>) = subjects(&args.platforms)?.into_iter().unzip();
     let size = if args.quick { Size::Quick } else { Size::for_devices(&devices)? };
-    let rigs: Vec<_> =
-        devices.iter().map(|&device| Rig::new(device, size)).collect::<Result<_>>()?;
+    let mut rigs: Vec<_> =
+        devices.iter().map(|&device| Rig::new(device, size, None)).collect::<Result<_>>()?;
+    if args.spirv.is_some() {
+        rigs.push(Rig::new(devices[0], size, args.spirv.clone())?);
+        let device = format!("{}, from SPIR-V", subjects[0].device);
+        subjects.push(Subject { device, ..subjects[0].clone() });
+    }
 
     let mut report = Report::new(subjects, size);
     if !args.json {

@@ -1,6 +1,7 @@
 //! What benchmarks share: a queue, a stopwatch, input data and checks.
 
 use std::fmt::{self, Debug};
+use std::path::PathBuf;
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
@@ -90,12 +91,14 @@ pub struct Rig {
     pub context: Context,
     pub device: Device,
     size: Size,
+    /// The compiler that kernels go through, if they are to be SPIR-V.
+    spirv: Option<PathBuf>,
 }
 
 impl Rig {
-    pub fn new(device: Device, size: Size) -> Result<Self> {
+    pub fn new(device: Device, size: Size, spirv: Option<PathBuf>) -> Result<Self> {
         let context = Context::new(&[device])?;
-        Ok(Self { queue: context.queue(device, 0)?, context, device, size })
+        Ok(Self { queue: context.queue(device, 0)?, context, device, size, spirv })
     }
 
     /// The quick, CPU or GPU value of a problem size.
@@ -127,8 +130,11 @@ impl Rig {
 
     /// The kernel `k` of a source, with its arguments set. `TILE` is defined as [`Self::tile`].
     pub fn kernel(&self, source: &str, args: &[&dyn Arg]) -> Result<Kernel> {
-        let kernel =
-            self.context.build(source, &format!("-DTILE={}", self.tile()?))?.kernel("k")?;
+        let options = format!("-DTILE={}", self.tile()?);
+        let kernel = self
+            .context
+            .build_via(self.spirv.as_deref(), source.as_bytes(), &options)?
+            .kernel("k")?;
         kernel.set_args(args)?;
         Ok(kernel)
     }

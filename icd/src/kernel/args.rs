@@ -185,13 +185,10 @@ pub fn set_kernel_arg(
     kernel.set(arg_index, |kind| read_arg(&kernel, kind, arg_size, arg_value))
 }
 
-fn pointer(kind: ArgKind, is_null: bool, arg: Arg) -> Result<Arg> {
-    ensure!(
-        matches!(kind, ArgKind::Pointer(Space::Global | Space::Constant)),
-        CL_INVALID_ARG_VALUE,
-        "it is not a pointer to global or constant memory"
-    );
-    Ok(if is_null { NULL } else { arg })
+const NO_POINTER: &str = "it is not a pointer to global or constant memory";
+
+fn takes_address(kind: ArgKind) -> bool {
+    matches!(kind, ArgKind::Pointer(Space::Global | Space::Constant))
 }
 
 pub fn set_kernel_arg_svm_pointer(
@@ -201,7 +198,10 @@ pub fn set_kernel_arg_svm_pointer(
 ) -> Result {
     let kernel = kernel.get("kernel")?;
     kernel.program.context.check_svm()?;
-    kernel.set(arg_index, |kind| pointer(kind, arg_value.is_null(), Arg::Svm(arg_value)))
+    kernel.set(arg_index, |kind| {
+        ensure!(takes_address(kind), CL_INVALID_ARG_VALUE, "{NO_POINTER}");
+        Ok(if arg_value.is_null() { NULL } else { Arg::Svm(arg_value) })
+    })
 }
 
 pub fn set_kernel_arg_device_pointer(
@@ -211,7 +211,10 @@ pub fn set_kernel_arg_device_pointer(
 ) -> Result {
     let kernel = kernel.get("kernel")?;
     kernel.program.context.check_device_addresses()?;
-    kernel.set(arg_index, |kind| pointer(kind, arg_value == 0, Arg::DeviceAddress(arg_value)))
+    kernel.set(arg_index, |kind| {
+        ensure!(takes_address(kind), CL_INVALID_ARG_INDEX, "{NO_POINTER}");
+        Ok(if arg_value == 0 { NULL } else { Arg::DeviceAddress(arg_value) })
+    })
 }
 
 /// A kernel can reach all memory of its device, so the lists of pointers are only checked.

@@ -4,6 +4,7 @@ mod api;
 mod builtins;
 mod codegen;
 mod differential;
+mod extensions;
 mod il;
 mod images;
 mod language;

@@ -1,0 +1,4 @@
+//! Shared virtual memory and command-buffers.
+
+mod command_buffers;
+mod svm;
