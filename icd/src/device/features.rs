@@ -73,6 +73,7 @@ const EXTENSIONS: &[Offer] = &[
     extension("cl_khr_subgroup_shuffle_relative").needs(SUB_GROUPS),
     extension("cl_khr_subgroup_clustered_reduce").needs(SUB_GROUPS),
     extension("cl_khr_subgroup_rotate").needs(SUB_GROUPS),
+    extension("cl_khr_work_group_uniform_arithmetic"),
 ];
 
 const FEATURES: &[Offer] = &[

@@ -270,14 +270,14 @@ static double tanh_poly(double x) { // error < 2^-55
     return mad(p, x, -0x1.5555555555545p-2);
 }
 
-// erf(s) = s + s p(s^2), for |s| <= 1.
-static float erf_poly(float x) { // error < 2^-24
+// erf(s) = s p(s^2), for |s| <= 1.
+static float erf_poly(float x) { // error < 2^-23
     float p = -0x1.28c0ecp-11f;
     p = mad(p, x, 0x1.42c022p-8f);
     p = mad(p, x, -0x1.b5be28p-6f);
     p = mad(p, x, 0x1.ce0bbp-4f);
     p = mad(p, x, -0x1.812688p-2f);
-    return mad(p, x, 0x1.06eba2p-3f);
+    return mad(p, x, 0x1.20dd74p0f);
 }
 static double erf_poly(double x) { // error < 2^-54
     double p = -0x1.ace022a892d62p-31;
@@ -291,7 +291,7 @@ static double erf_poly(double x) { // error < 2^-54
     p = mad(p, x, -0x1.b82ce31206256p-6);
     p = mad(p, x, 0x1.ce2f21a041016p-4);
     p = mad(p, x, -0x1.812746b0379c2p-2);
-    return mad(p, x, 0x1.06eba8214db68p-3);
+    return mad(p, x, 0x1.20dd750429b6dp0);
 }
 
 // erfc(1 + x) = 2^p(x), from x = 0 until erf rounds to 1. The error is that in erf.

@@ -2,7 +2,7 @@
 
 LANEWISE real erf(real x) {
     real a = fabs(x);
-    real near = mad(a, erf_poly(a * a), a);
+    real near = a * erf_poly(a * a);
     real far = 1 - exp2(erf_tail_poly(min(a, PICK(4.0f, 6.0)) - 1));
     return through_origin(x, TWO_OVER_SQRT_PI, copysign(a >= 1 ? far : near, x));
 }

@@ -13,7 +13,7 @@ real fract(real x, real *whole) {
     part = part > almost_one ? almost_one : part;
     part = is_infinite(x) ? copysign((real)0, x) : part;
     *whole = below;
-    return below == 0 ? x : part;
+    return below == 0 ? PICK(settle_denormal(x), x) : part;
 }
 
 real modf(real x, real *whole) {
@@ -32,14 +32,16 @@ LANEWISE real fmax(real x, BROADCAST real y) {
     return max(x, y);
 }
 
+// Of two equal magnitudes, the signs decide. The bits of a NaN are greater than any number's.
 LANEWISE real minmag(real x, real y) {
-    real result = __is_less(fabs(y), fabs(x)) ? y : fmin(x, y);
-    return __is_less(fabs(x), fabs(y)) ? x : result;
+    word a = __magnitude_bits(x), b = __magnitude_bits(y);
+    return a < b ? x : b < a ? y : AS_REAL(AS_WORD(x) | AS_WORD(y));
 }
 
 LANEWISE real maxmag(real x, real y) {
-    real result = __is_less(fabs(x), fabs(y)) ? y : fmax(x, y);
-    return __is_less(fabs(y), fabs(x)) ? x : result;
+    word a = __magnitude_bits(x), b = __magnitude_bits(y);
+    real result = a < b ? y : b < a ? x : AS_REAL(AS_WORD(x) & AS_WORD(y));
+    return is_nan(x) ? y : is_nan(y) ? x : result;
 }
 
 LANEWISE real fdim(real x, real y) {
