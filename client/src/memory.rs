@@ -62,7 +62,25 @@ impl Info for Image {
     }
 }
 
+impl Image {
+    /// Takes over a reference to an image.
+    ///
+    /// # Safety
+    /// The handle must be valid, and its reference the caller's to give.
+    pub unsafe fn from_raw(handle: cl_mem) -> Self {
+        Self(Mem(handle))
+    }
+}
+
 impl<T> Buffer<T> {
+    /// Takes over a reference to a buffer of `length` elements.
+    ///
+    /// # Safety
+    /// The handle must be valid, and its reference the caller's to give.
+    pub unsafe fn from_raw(handle: cl_mem, length: usize) -> Self {
+        Self::new(handle, length)
+    }
+
     fn new(handle: cl_mem, length: usize) -> Self {
         Self { mem: Mem(handle), length, element: PhantomData }
     }

@@ -1,9 +1,9 @@
 //! Leaving the process with work in flight.
 //!
 //! `exit` destroys the Vulkan driver's globals while its threads and ours may be using them, so
-//! work is first given time to finish. An `atexit` handler is too late for that alone: a driver
-//! registers some destructors while it compiles, and those run before ours. The exiting thread's
-//! thread-local destructors run before them all.
+//! an `atexit` handler first gives work time to finish. Handlers run latest first, and a driver
+//! registers destructors at any time, even while it compiles. But the exiting thread's thread-local
+//! destructors run before them all, and one of those registers our handler again.
 //!
 //! Nothing is shut down, so the application's own exit handlers may still use every object.
 
@@ -22,21 +22,17 @@ static OWNER: OnceLock<u32> = OnceLock::new();
 static HAS_BEGUN: AtomicBool = AtomicBool::new(false);
 static GAVE_UP: AtomicBool = AtomicBool::new(false);
 
-struct Watch {
-    is_main_thread: bool,
-}
+/// Its thread may be ending alone, so it only puts the handler first in line.
+struct Watch;
 
 impl Drop for Watch {
     fn drop(&mut self) {
-        if self.is_main_thread {
-            settle();
-        }
+        install_handler();
     }
 }
 
 thread_local! {
-    // SAFETY: neither call has a precondition.
-    static WATCH: Watch = Watch { is_main_thread: unsafe { libc::gettid() == libc::getpid() } };
+    static WATCH: Watch = const { Watch };
 }
 
 pub(crate) fn install_handler() {

@@ -22,6 +22,7 @@
 
 mod case;
 mod rig;
+pub mod sequence;
 
 pub use case::{Case, Output, run};
 pub use rig::{Param, Rig};

@@ -2,6 +2,7 @@
 
 mod capabilities;
 mod drivers;
+mod instance;
 mod probe;
 mod properties;
 
@@ -60,7 +61,7 @@ pub fn unusable_devices() -> &'static [String] {
 
 impl Inventory {
     fn take() -> Result<Self, String> {
-        let instance = create_instance()?;
+        let instance = instance::create()?;
         // SAFETY: the instance is valid for ever.
         let physicals = unsafe { instance.enumerate_physical_devices() }
             .map_err(|code| format!("no Vulkan driver has a device ({code:?})"))?;
@@ -77,20 +78,6 @@ impl Inventory {
         let devices = chosen.map(|(index, probe)| Device::new(index, instance, probe)).collect();
         Ok(Self { devices, unusable })
     }
-}
-
-fn create_instance() -> Result<&'static ash::Instance, String> {
-    // SAFETY: this is the system's Vulkan loader, and it is never unloaded.
-    let entry = unsafe { ash::Entry::load() }
-        .map_err(|error| format!("the Vulkan loader is missing ({error})"))?;
-    let entry = Box::leak(Box::new(entry));
-    let application =
-        vk::ApplicationInfo::default().engine_name(c"vkcl").api_version(vk::API_VERSION_1_2);
-    let info = vk::InstanceCreateInfo::default().application_info(&application);
-    // SAFETY: the structures outlive the call.
-    let instance = unsafe { entry.create_instance(&info, None) }
-        .map_err(|code| format!("no Vulkan driver could be loaded ({code:?})"))?;
-    Ok(Box::leak(Box::new(instance)))
 }
 
 /// Applies `VKCL_DEVICE`. A device that is named twice is opened twice.

@@ -9,6 +9,7 @@ mod image;
 mod pool;
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use ash::vk::{self, MemoryPropertyFlags as Flags};
 use gpu_allocator::vulkan::{self as backing, AllocationScheme, Allocator};
@@ -40,6 +41,8 @@ pub(crate) struct Memory {
     pools: [Mutex<Pool<Block>>; 2],
     /// For each heap, the memory types that will do, best first.
     types: [Vec<u32>; 2],
+    /// How much more may be taken.
+    room: AtomicU64,
 }
 
 /// A position in a `VkBuffer`, which has every usage.
@@ -86,6 +89,7 @@ impl Memory {
             allocator: Mutex::new(allocator),
             pools: Default::default(),
             types: [Heap::Device, Heap::Host].map(|heap| rank_types(types, heap, unified)),
+            room: AtomicU64::new(if device.probe.is_cpu() { physical_memory() } else { u64::MAX }),
         })
     }
 
@@ -111,7 +115,15 @@ impl Memory {
             linear,
             allocation_scheme: AllocationScheme::GpuAllocatorManaged,
         };
-        let attempt = || self.allocator.lock().allocate(&description);
+        let attempt = || {
+            let mut allocator = self.allocator.lock();
+            if requirements.size > self.room.load(Ordering::Relaxed) {
+                return Err(gpu_allocator::AllocationError::OutOfMemory);
+            }
+            let memory = allocator.allocate(&description)?;
+            self.room.fetch_sub(memory.size(), Ordering::Relaxed);
+            Ok(memory)
+        };
         let retry = |_| {
             for pool in &self.pools {
                 let unused = pool.lock().trim();
@@ -123,10 +135,18 @@ impl Memory {
     }
 
     fn give_back(&self, memory: backing::Allocation) {
+        self.room.fetch_add(memory.size(), Ordering::Relaxed);
         if let Err(error) = self.allocator.lock().free(memory) {
             vkcl_settings::log!(Warn, "memory could not be freed: {error}");
         }
     }
+}
+
+/// A driver that runs on the CPU grants any amount, and the process is killed when it is touched.
+fn physical_memory() -> u64 {
+    // SAFETY: the call has no precondition.
+    let query = |name| u64::try_from(unsafe { libc::sysconf(name) }).unwrap_or(u64::MAX);
+    query(libc::_SC_PHYS_PAGES).saturating_mul(query(libc::_SC_PAGESIZE))
 }
 
 fn rank_types(types: &[vk::MemoryType], heap: Heap, unified: bool) -> Vec<u32> {

@@ -1,0 +1,92 @@
+//! The order of commands, their times, and the end of the process.
+
+use vkcl_tests::sys::*;
+use vkcl_tests::{Buffer, Kernel, Rig};
+
+use super::discrete;
+
+/// A kernel whose result depends on the order of its launches.
+fn stepper(rig: &Rig) -> (Kernel, Buffer<u32>) {
+    let source = "kernel void k(global uint *p, uint n) { *p = *p * 31 + n; }";
+    let (kernel, buffer) = (rig.kernel(source, ""), rig.buffer(&[0u32]));
+    kernel.set_args(&[&buffer, &0u32]).unwrap();
+    (kernel, buffer)
+}
+
+#[test]
+fn a_long_chain_behind_a_user_event_runs_in_order_and_blocks_no_other_queue() {
+    vkcl_tests::run(|rig| {
+        let (kernel, buffer) = stepper(rig);
+        let (gate, other) = (rig.context.user_event().unwrap(), Rig::open());
+        let first = rig.queue.marker(&[&gate]).unwrap();
+        for step in 0..3000u32 {
+            kernel.set_value(1, &step).unwrap();
+            rig.queue.launch(&kernel, &[1], &[]).unwrap();
+        }
+        assert_eq!(other.read(&other.buffer(&[7])), [7]);
+        assert_eq!(first.status().unwrap(), CL_QUEUED);
+        gate.set_status(CL_COMPLETE).unwrap();
+        let expected = (0..3000).fold(0u32, |sum, step| sum.wrapping_mul(31).wrapping_add(step));
+        assert_eq!(rig.read(&buffer), [expected]);
+    });
+}
+
+#[test]
+fn out_of_order_commands_pass_a_blocked_one_but_not_a_barrier() {
+    vkcl_tests::run(|rig| {
+        let queue = rig.context.queue(rig.device, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE).unwrap();
+        let ((kernel, buffer), gate) = (stepper(rig), rig.context.user_event().unwrap());
+        let launch = |waits: &[_], step: u32| {
+            kernel.set_value(1, &step).unwrap();
+            queue.launch_after(waits, &kernel, &[], &[1], &[]).unwrap()
+        };
+        launch(&[&gate], 2);
+        launch(&[], 1).wait().unwrap();
+        queue.barrier(&[]).unwrap();
+        let last = launch(&[], 3);
+        assert_eq!(last.status().unwrap(), CL_QUEUED);
+        gate.set_status(CL_COMPLETE).unwrap();
+        queue.finish().unwrap();
+        assert_eq!(rig.read(&buffer), [(31 + 2) * 31 + 3]);
+    });
+}
+
+fn times_are_in_order(rig: &Rig) {
+    let queue = rig.context.queue(rig.device, CL_QUEUE_PROFILING_ENABLE).unwrap();
+    let (kernel, _buffer) = stepper(rig);
+    let events = (0..300).map(|index| match index % 3 {
+        0 => queue.marker(&[]),
+        _ => queue.launch_after(&[], &kernel, &[], &[1], &[]),
+    });
+    let events: Vec<_> = events.map(Result::unwrap).collect();
+    queue.finish().unwrap();
+    let mut last_end = 0;
+    for event in events {
+        let names = CL_PROFILING_COMMAND_QUEUED..=CL_PROFILING_COMMAND_END;
+        let times: Vec<_> = names.map(|name| event.time(name).unwrap()).collect();
+        assert!(times[0] > 0 && times.is_sorted() && last_end <= times[2], "{last_end} {times:?}");
+        last_end = times[3];
+    }
+}
+
+#[test]
+fn profiling_times_follow_the_order_of_the_queue() {
+    vkcl_tests::run(times_are_in_order);
+    discrete().run(times_are_in_order);
+}
+
+#[test]
+fn the_process_exits_with_work_running_compiling_and_blocked() {
+    let leave = |rig: &Rig| {
+        let source = "kernel void k(global float *p) { p[get_global_id(0)] = tan(p[0]); }";
+        let (kernel, buffer) = (rig.kernel(source, ""), rig.buffer(&[1f32; 4096]));
+        kernel.set_args(&[&buffer]).unwrap();
+        rig.queue.launch(&kernel, &[4096], &[]).unwrap();
+        rig.queue.marker(&[&rig.context.user_event().unwrap()]).unwrap();
+        rig.queue.launch(&kernel, &[4096], &[]).unwrap();
+        println!("leaving");
+        std::process::exit(0);
+    };
+    let outputs = [vkcl_tests::run(leave), discrete().run(leave)];
+    assert!(outputs.iter().all(|output| output.stdout == "leaving\n"));
+}

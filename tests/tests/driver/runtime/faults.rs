@@ -1,0 +1,78 @@
+//! Vulkan calls that fail. The application gets an error or the right data, and nothing hangs.
+
+use std::ops::RangeInclusive;
+
+use vkcl_tests::sys::*;
+use vkcl_tests::{Buffer, Context, Info, Platform, Queue, Result, image_desc};
+
+use super::discrete;
+
+const WORDS: usize = 200_000;
+
+/// Uses every kind of memory, and checks each result that is reported as good.
+fn work(context: &Context, queue: &Queue, kept: &Buffer<u32>) -> Result {
+    let sum = context.buffer(&vec![1u32; WORDS])?;
+    let source = "constant uint scale[] = {2, 3};
+        kernel void k(global uint *sum, global const uint *kept) {
+            sum[get_global_id(0)] += kept[get_global_id(0)] * scale[kept[0] & 1];
+        }";
+    let kernel = context.build(source, "")?.kernel("k")?;
+    kernel.set_args(&[&sum, kept])?;
+    queue.launch(&kernel, &[64], &[])?;
+    queue.fill(&sum, [8u32, 9], 256, 8)?;
+    let found = queue.read(&sum)?;
+    assert!(found == [vec![16; 64], vec![8, 9], vec![1; WORDS - 66]].concat());
+    let desc = image_desc(CL_MEM_OBJECT_IMAGE2D, [8, 8, 1]);
+    let (image, mut pixels) = (context.image(0, (CL_R, CL_UNSIGNED_INT32), &desc)?, [0u32; 64]);
+    queue.write_image(&image, [0; 3], [8, 8, 1], &found[..64])?;
+    queue.read_image(&image, [0; 3], [8, 8, 1], &mut pixels)?;
+    assert_eq!(pixels, [16; 64]);
+    queue.finish()
+}
+
+fn survive(is_fatal: bool) {
+    let is_expected = |error: &vkcl_tests::Error| {
+        let codes =
+            [CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_RESOURCES, CL_BUILD_PROGRAM_FAILURE];
+        assert!(codes.contains(&error.code), "{error}");
+    };
+    let device = Platform::all().unwrap()[0].devices().unwrap()[0];
+    let open = || Context::new(&[device]).inspect_err(is_expected);
+    let context = open().or_else(|_| open()).unwrap();
+    let queue = context.queue(device, 0).unwrap();
+    let create = || context.buffer(&[5u32; 64]).inspect_err(is_expected);
+    let kept = create().or_else(|_| create());
+    let first = kept.as_ref().map_err(Clone::clone).and_then(|kept| work(&context, &queue, kept));
+    if is_fatal {
+        is_expected(&first.unwrap_err());
+        assert_eq!(queue.finish().unwrap_err().code, CL_OUT_OF_RESOURCES);
+        assert_eq!(device.info::<cl_bool>(CL_DEVICE_AVAILABLE).unwrap(), CL_FALSE);
+    } else if first.inspect_err(is_expected).is_err() {
+        let _ = queue.finish().inspect_err(is_expected);
+        work(&context, &queue, &kept.unwrap()).unwrap();
+    }
+}
+
+/// Fails each of these calls in turn. Gives how many of them were made.
+fn inject(site: &str, calls: RangeInclusive<u32>) -> usize {
+    let run = |call| {
+        let case = discrete().env("VKCL_FAULT", format!("{site}:{call}")).env("VKCL_LOG", "warn");
+        case.run_bare(|| survive(site == "lose"))
+    };
+    calls.map(run).filter(|output| output.stderr.contains("injecting")).count()
+}
+
+#[test]
+fn each_allocation_fails_in_turn() {
+    assert!(inject("allocate", 1..=16) >= 10);
+}
+
+#[test]
+fn a_submission_that_finds_no_memory_is_tried_again() {
+    assert_eq!(inject("submit", 2..=3), 2);
+}
+
+#[test]
+fn a_lost_device_fails_every_call_that_waits() {
+    assert_eq!(inject("lose", 1..=6), 6);
+}
