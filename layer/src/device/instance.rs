@@ -30,7 +30,8 @@ fn complaints(entry: &ash::Entry, info: vk::InstanceCreateInfo) -> String {
         text: *mut c_void,
     ) -> vk::Bool32 {
         // SAFETY: the loader passes valid data, and the pointer that it was given.
-        let (message, text) = unsafe { ((*data).message_as_c_str(), &*text.cast::<Mutex<String>>()) };
+        let (message, text) =
+            unsafe { ((*data).message_as_c_str(), &*text.cast::<Mutex<String>>()) };
         *text.lock() += &format!("; {}", message.unwrap_or_default().to_string_lossy().trim());
         vk::FALSE
     }
