@@ -30,12 +30,21 @@ fn c_string(text: &str) -> Result<CString> {
 impl Context {
     /// A program from source, not yet built.
     pub fn program(&self, source: impl AsRef<[u8]>) -> Result<Program> {
-        let source = source.as_ref();
+        self.program_of(&[source])
+    }
+
+    /// A program whose source is several strings, not yet built.
+    pub fn program_of(&self, parts: &[impl AsRef<[u8]>]) -> Result<Program> {
         // A length of zero would mean that the string is terminated.
-        let mut start = if source.is_empty() { c"".as_ptr() } else { source.as_ptr().cast() };
-        // SAFETY: there is one string, of the length stated.
-        unsafe { make!(clCreateProgramWithSource(self.0, 1, &mut start, &source.len())) }
-            .map(Program)
+        let start = |part: &[u8]| if part.is_empty() { c"".as_ptr() } else { part.as_ptr().cast() };
+        let (mut starts, lengths): (Vec<_>, Vec<_>) =
+            parts.iter().map(|part| (start(part.as_ref()), part.as_ref().len())).unzip();
+        let count = parts.len() as cl_uint;
+        // SAFETY: the count is that of both lists, and each string has the length stated.
+        unsafe {
+            make!(clCreateProgramWithSource(self.0, count, starts.as_mut_ptr(), lengths.as_ptr()))
+        }
+        .map(Program)
     }
 
     /// A program from SPIR-V, not yet built.

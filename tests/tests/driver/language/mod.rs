@@ -1,1 +1,16 @@
-//! OpenCL C, feature by feature.
+//! The language, build options, diagnostics, limits and programs.
+
+mod diagnostics;
+mod features;
+mod limits;
+mod programs;
+mod saved;
+
+use vkcl_tests::{Program, Rig};
+
+/// Runs the kernel `k` of a program on one work-item, and gives the `int` that it stores.
+fn result(rig: &Rig, program: &Program) -> i32 {
+    let mut out = vec![0];
+    rig.launch(&program.kernel("k").unwrap(), &[1], &[], &mut [&mut out]);
+    out[0]
+}

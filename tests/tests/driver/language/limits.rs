@@ -1,0 +1,80 @@
+//! Input near and past the limits that `docs/limits.md` states.
+
+use std::thread;
+
+use vkcl_tests::{Rig, run};
+
+use super::result;
+
+fn kernel(body: impl AsRef<str>) -> String {
+    format!("kernel void k(global int *p) {{ {} }}", body.as_ref())
+}
+
+fn nest(open: &str, inner: &str, close: &str, depth: usize) -> String {
+    format!("{}{inner}{}", open.repeat(depth), close.repeat(depth))
+}
+
+#[test]
+fn input_past_a_limit_is_refused_by_name() {
+    let doubling: String =
+        (1..40).map(|n| format!("int f{n}(int x) {{ return f{0}(f{0}(x)); }}\n", n - 1)).collect();
+    let frame = "int part(int i) { volatile char room[10 << 20]; room[i] = 1; return room[7]; }";
+    let cases = [
+        (" ".repeat((64 << 20) + 1), "limit of 67108864 bytes of source"),
+        (
+            format!("#define C(x) x##x\n#define D(x) C(x)\n{}", nest("D(", "a", ")", 40)),
+            "tokens in macro expansions",
+        ),
+        (kernel(nest("(", "1", ")", 5000) + ";"), "limit of 4096 levels of nesting"),
+        (kernel(nest("{", "", "}", 5000)), "limit of 4096 levels of nesting"),
+        (kernel(nest("*", "p", "", 5000) + ";"), "limit of 4096 levels of nesting"),
+        (nest("struct {", "int a;", "} a;", 5000), "limit of 4096 levels of nesting"),
+        (
+            format!("int f0(int x) {{ return x + 1; }}\n{doubling}{}", kernel("*p = f39(*p);")),
+            "inlining limit",
+        ),
+        (kernel("char room[17 << 20]; room[*p] = 1; *p = room[p[1]];"), "bytes of private memory"),
+        (
+            frame.to_owned()
+                + &kernel(
+                    "volatile char own[10 << 20]; own[*p] = 2; own[0] = part(*p); *p = own[1];",
+                ),
+            "bytes of private memory",
+        ),
+        ("constant char table[] = {[1 << 29] = 1};".into(), "bytes of initial values"),
+        ("constant char table[] = {[0 ... 1 << 24] = 1};".into(), "repeated values"),
+        (
+            format!("int f(int x) {{ return x ? f(x - 1) : 0; }} {}", kernel("*p = f(*p);")),
+            "'f' is called recursively",
+        ),
+    ];
+    run(|rig| {
+        for (source, expected) in &cases {
+            let log = rig.build_failure(source, "");
+            assert!(log.contains(expected), "{expected}\n{log:.2000}");
+        }
+        let header = rig.context.program("#include \"self.h\"").unwrap();
+        let error =
+            rig.context.program("#include \"self.h\"").unwrap().compile("", &[("self.h", &header)]);
+        assert!(error.unwrap_err().what.contains("limit of 200 nested #include"));
+    });
+}
+
+#[test]
+fn deep_and_long_code_builds_on_a_small_stack() {
+    let chain: String = (1..3000).map(|n| format!(" else if (x == {n}) x = -1;")).collect();
+    let bodies = [
+        format!("*p = {};", nest("(1 + ", "0", ")", 4000)),
+        nest("{", "*p = 4000;", "}", 4000),
+        format!("int x = 1; *p = 0{};", " + x".repeat(4000)),
+        format!("int x = 4000; if (!x) x = -1;{chain} *p = x;"),
+    ];
+    run(|_| {
+        let work = move || {
+            let rig = Rig::open();
+            bodies.map(|body| result(&rig, &rig.build(kernel(body), "")))
+        };
+        let thread = thread::Builder::new().stack_size(128 << 10).spawn(work).unwrap();
+        assert_eq!(thread.join().unwrap(), [4000; 4]);
+    });
+}
