@@ -10,6 +10,7 @@ mod check;
 mod data;
 mod emulate;
 mod expand;
+mod fences;
 mod floats;
 mod flow;
 mod images;
@@ -113,6 +114,7 @@ pub fn legalize(
     interface.printf_sites = printf::lower(func, &mut pointers);
     floats::contract(func, target);
     memory::lower(func, &cx, &mut arguments, &pointers, local_size, &mut interface)?;
+    fences::run(func, target.quirks);
     expand::run(func);
     vkcl_opt::clean(func);
     narrow::run(func, &cx, &arguments, local_size);

@@ -61,7 +61,8 @@ bitflags::bitflags! {
         const CHECKED = 1 << 25;
     }
 
-    /// Faults of a driver that generated code works around. Every workaround is correct on any driver.
+    /// Faults of a driver that generated code works around. Each workaround is correct on any
+    /// driver, but those for `WIDE_` quirks need one that runs sub-groups as a processor's vectors.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
     pub struct Quirks: u32 {
         /// Lanes that leave a loop early lose their values, unless it is left from its header.
@@ -74,6 +75,10 @@ bitflags::bitflags! {
         const FOLDS_ZERO = 1 << 3;
         /// Division of 32-bit floats fails when the divisor is near either end of the range.
         const DIVIDE_RANGE = 1 << 4;
+        /// A fence, or an atomic operation that orders memory, waits for the whole work-group.
+        const WIDE_FENCE = 1 << 14;
+        /// A sub-group's barrier waits for the whole work-group.
+        const WIDE_SUB_GROUP_BARRIER = 1 << 15;
     }
 }
 

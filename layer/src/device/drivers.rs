@@ -45,7 +45,8 @@ pub(super) fn look_up(probe: &Probe) -> Known {
             let info = probe.v12.driver_info_as_c_str().unwrap_or_default().to_string_lossy();
             let release = mesa_release(&info).unwrap_or(OLD_LAVAPIPE + 1);
             let old = Quirks::LOOP_BREAK | Quirks::LOOP_CAP | Quirks::FOLDS_ZERO;
-            known.quirks.set(old, release < SOUND_LAVAPIPE);
+            known.quirks.set(old | Quirks::WIDE_FENCE, release < SOUND_LAVAPIPE);
+            known.quirks |= Quirks::WIDE_SUB_GROUP_BARRIER;
             known.quirks.set(Quirks::UNIFORM_LOAD, release > OLD_LAVAPIPE);
             known.capabilities = Capabilities::EXACT_SQRT_64;
             known.capabilities.set(Capabilities::DENORMALS_64, release <= OLD_LAVAPIPE);
@@ -84,8 +85,10 @@ mod tests {
     fn an_untested_lavapipe_gets_the_quirks_of_both_its_neighbours() {
         let old = lavapipe(c"Mesa 22.3.6 (LLVM 15.0.6)");
         let new = lavapipe(c"Mesa 26.2.3 (LLVM 23.1.1)");
-        assert_eq!(old, Quirks::LOOP_BREAK | Quirks::LOOP_CAP | Quirks::FOLDS_ZERO);
-        assert_eq!(new, Quirks::UNIFORM_LOAD);
+        let both = Quirks::WIDE_SUB_GROUP_BARRIER;
+        let loops = Quirks::LOOP_BREAK | Quirks::LOOP_CAP;
+        assert_eq!(old, both | loops | Quirks::FOLDS_ZERO | Quirks::WIDE_FENCE);
+        assert_eq!(new, both | Quirks::UNIFORM_LOAD);
         assert_eq!(lavapipe(c"Mesa 24.0.5"), old | new);
         assert_eq!(lavapipe(c""), old | new);
     }

@@ -68,6 +68,22 @@ fn c11_atomics_report_what_they_found() {
 }
 
 #[test]
+fn fences_and_sub_group_barriers_do_not_wait_for_the_work_group() {
+    vkcl_tests::run(|rig| {
+        let body = "for (int pass = 0; pass < i; pass++) {
+                mem_fence(CLK_GLOBAL_MEM_FENCE);
+                atomic_fetch_add((global atomic_int *)p, 1);
+            }
+            #ifdef __opencl_c_subgroups
+            for (int pass = 0; pass < get_sub_group_id(); pass++)
+                sub_group_barrier(CLK_LOCAL_MEM_FENCE);
+            #endif
+            atomic_inc(p + 1);";
+        assert_eq!(run(rig, "int", body, vec![0; 2]), [32640, 256]);
+    });
+}
+
+#[test]
 fn floats_accumulate_atomically() {
     vkcl_tests::run(|rig| {
         let body = "global atomic_float *cells = (global atomic_float *)p;

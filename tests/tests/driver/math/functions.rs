@@ -91,8 +91,9 @@ fn error_and_gamma_functions_keep_their_bounds() {
 #[test]
 fn rounding_and_choosing_are_exact() {
     // A device that flushes finds two denormals equal, and may give either as it is.
-    let are_distinct =
-        |r: Row| r.format == DOUBLE || [r.a, r.b].iter().any(|x| x.abs() >= r.format.least_normal());
+    let are_distinct = |r: Row| {
+        r.format == DOUBLE || [r.a, r.b].iter().any(|x| x.abs() >= r.format.least_normal())
+    };
     let functions = [
         F::exact("floor(a)", |r| r.a.floor()),
         F::exact("ceil(a)", |r| r.a.ceil()),
