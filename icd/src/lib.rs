@@ -19,6 +19,7 @@ mod platform;
 mod program;
 mod queue;
 mod svm;
+mod trace;
 
 /// The OpenCL C that a device with these capabilities accepts.
 pub fn language(capabilities: vkcl_layer::Capabilities) -> vkcl_compiler::Language {

@@ -8,6 +8,7 @@ use crate::abi::{Answer, Handle, In, Kind, Object, Out, Properties, Ref, Result,
 use crate::context::Context;
 use crate::device::Device;
 use crate::event::Event;
+use crate::trace;
 
 pub const SUPPORTED_PROPERTIES: cl_command_queue_properties =
     CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE;
@@ -54,6 +55,7 @@ impl Object<Queue> {
     ) -> Result {
         let Events(count, list, event) = events;
         let waits = self.wait_list(count, list)?;
+        let command = trace::name(kind, command);
         let done = match blocking {
             CL_FALSE => self.layer.enqueue(command, &waits)?,
             _ => self.layer.enqueue_blocking(command, &waits)?,
@@ -72,9 +74,9 @@ impl Object<Queue> {
         let mut waits = self.wait_list(count, list)?;
         let last = commands.pop().unwrap_or_else(Command::nothing);
         for command in commands {
-            waits = smallvec![self.layer.enqueue(command, &waits)?];
+            waits = smallvec![self.layer.enqueue(trace::name(kind, command), &waits)?];
         }
-        self.give_event(kind, self.layer.enqueue(last, &waits)?, event);
+        self.give_event(kind, self.layer.enqueue(trace::name(kind, last), &waits)?, event);
         Ok(())
     }
 

@@ -46,7 +46,7 @@ impl Allocations {
 
     /// The part of an allocation from a pointer to its end.
     pub fn rest(&self, pointer: Host) -> Option<layer::Buffer> {
-        self.find(pointer).map(|(buffer, offset)| buffer.slice(offset, buffer.size() - offset))
+        self.find(pointer).map(|(buffer, offset)| buffer.pointer(offset))
     }
 
     /// As [`Self::find`]. It is an error if `size` bytes start in an allocation and leave it.

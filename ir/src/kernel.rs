@@ -1,11 +1,12 @@
 //! What the host needs to know about a kernel.
 
+use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString};
 
 use crate::Space;
 
 /// The shape of an image.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString, Serialize, Deserialize)]
 #[strum(serialize_all = "snake_case")]
 pub enum ImageDim {
     /// `image1d_t`

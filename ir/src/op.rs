@@ -462,6 +462,7 @@ named! {
     }
 
     /// A property of an image argument.
+    #[derive(serde::Serialize, serde::Deserialize)]
     pub enum ImageField {
         /// Width in texels.
         Width,
@@ -480,6 +481,7 @@ named! {
     }
 
     /// The kind of number that an image operation reads or writes.
+    #[derive(serde::Serialize, serde::Deserialize)]
     pub enum Texel {
         /// `f32x4`
         Float,

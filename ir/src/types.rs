@@ -2,10 +2,24 @@
 
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString};
 
 /// The type of one lane of a value. Integers have no sign; operations do.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Display, EnumString)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Display,
+    EnumString,
+    Serialize,
+    Deserialize,
+)]
 #[strum(serialize_all = "lowercase")]
 pub enum Scalar {
     /// The type of an instruction that has no result.
@@ -33,7 +47,7 @@ pub enum Scalar {
 }
 
 /// A scalar, or a vector of 2, 3, 4, 8 or 16 scalars.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Type {
     /// The type of each lane.
     pub scalar: Scalar,

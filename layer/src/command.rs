@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use smallvec::SmallVec;
+use vkcl_trace::{Activity, Category};
 
 use crate::transfer::Transfer;
 use crate::{Access, Event, Gpu, Recorder, Resource, Result, resource};
@@ -15,6 +16,8 @@ pub struct Command {
     uses: SmallVec<[(Arc<dyn Resource>, Access); 4]>,
     /// What must have ended before it starts, whatever the outcome.
     pub(crate) prerequisites: Vec<Event>,
+    /// What it is to the trace, if there is one.
+    pub(crate) activity: Option<Box<Activity>>,
 }
 
 pub(crate) type DeviceWork = Arc<dyn Fn(&mut Recorder) -> Result<()> + Send + Sync>;
@@ -40,7 +43,13 @@ pub(crate) enum Order {
 
 impl Command {
     pub(crate) fn new(work: Work) -> Self {
-        Self { work, order: Order::Free, uses: SmallVec::new(), prerequisites: Vec::new() }
+        Self {
+            work,
+            order: Order::Free,
+            uses: SmallVec::new(),
+            prerequisites: Vec::new(),
+            activity: None,
+        }
     }
 
     /// Does nothing. With no wait list, it waits for all earlier commands of its queue.
@@ -89,6 +98,22 @@ impl Command {
         let identity = |resource: &Arc<dyn Resource>| Arc::as_ptr(resource).addr();
         self.uses.sort_by_key(|(resource, access)| (identity(resource), *access == Access::Read));
         self.uses.dedup_by_key(|(resource, _)| identity(resource));
+        self
+    }
+
+    /// Names it for the trace. A launch keeps the name of its kernel.
+    pub fn named(mut self, category: Category, name: &str) -> Self {
+        if vkcl_trace::enabled() && self.activity.as_ref().is_none_or(|it| it.name.is_empty()) {
+            let bytes = self.activity.map_or(0, |activity| activity.bytes);
+            self.activity = Some(Box::new(Activity { category, name: name.to_owned(), bytes }));
+        }
+        self
+    }
+
+    /// Tells the trace how many bytes it moves.
+    pub(crate) fn moving(mut self, bytes: u64) -> Self {
+        let activity = || Activity { category: Category::Transfer, name: String::new(), bytes };
+        self.activity = vkcl_trace::enabled().then(|| Box::new(activity()));
         self
     }
 

@@ -39,7 +39,7 @@ pub struct Event(pub(crate) Arc<Task>);
 impl Event {
     /// A user event. It starts as `Submitted`.
     pub fn user() -> Self {
-        Self(Task::new(None, false))
+        Self(Task::new(None, false, None))
     }
 
     /// Ends a user event, with `Err(Error::User(code))` for a negative status. False if it had ended.
@@ -68,7 +68,7 @@ impl Event {
         self.0.on(status, Box::new(callback));
     }
 
-    /// `None` unless it completed on a profiling queue.
+    /// `None` unless it completed on a profiling queue, or under the trace.
     pub fn times(&self) -> Option<Times> {
         self.0.times()
     }

@@ -8,7 +8,7 @@ use crate::launch::Scratch;
 use crate::memory::Memory;
 use crate::stream::Stream;
 use crate::threads::Worker;
-use crate::{Device, Program, Result, exit};
+use crate::{Device, Program, Result, check, exit};
 
 /// A logical device and all that its contexts share. It is never closed.
 pub(crate) struct Gpu {
@@ -39,6 +39,7 @@ impl Gpu {
             vk,
         }));
         gpu.start_stream()?;
+        check::start();
         exit::install_handler();
         Ok(gpu)
     }

@@ -10,6 +10,8 @@
 #![allow(unsafe_code, reason = "every Vulkan call is unsafe")]
 
 mod buffer;
+mod cache;
+mod check;
 mod command;
 mod context;
 mod copy;

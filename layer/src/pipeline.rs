@@ -9,10 +9,11 @@ use vkcl_compiler::Shader;
 use vkcl_ir::ImageDim;
 use vkcl_legalize::{Binding, BindingKind, Interface};
 use vkcl_settings::log;
+use vkcl_trace::Category;
 
 use crate::fault::{self, FaultSite};
 use crate::threads::{COMPILERS, shield};
-use crate::{Error, Event, Gpu, Result, RuntimeCapabilities, exit};
+use crate::{Error, Event, Gpu, Result, RuntimeCapabilities, cache, exit};
 
 const COMPUTE: vk::ShaderStageFlags = vk::ShaderStageFlags::COMPUTE;
 
@@ -52,7 +53,10 @@ impl Pipeline {
         let pipeline = Arc::new(Self::with_layout(gpu, interface)?);
         let (this, name) = (pipeline.clone(), name.to_owned());
         let create = move || {
-            let handle = shield(|| create(gpu, &words, this.layout));
+            let span = vkcl_trace::span(Category::Build, format_args!("pipeline {name}"));
+            let create = |cache| create(gpu, &words, this.layout, cache);
+            let handle = shield(|| cache::pipeline(gpu, &words, create));
+            drop(span);
             this.handle.get_or_init(|| handle.map_err(|error| explain(&name, error)));
             this.created.set_outcome(Ok(()));
         };
@@ -139,7 +143,12 @@ impl Drop for Pipeline {
 }
 
 /// Has the driver compile a shader.
-fn create(gpu: &Gpu, words: &[u32], layout: vk::PipelineLayout) -> Result<vk::Pipeline> {
+fn create(
+    gpu: &Gpu,
+    words: &[u32],
+    layout: vk::PipelineLayout,
+    cache: vk::PipelineCache,
+) -> Result<vk::Pipeline> {
     fault::inject(FaultSite::Allocate)?;
     let info = vk::ShaderModuleCreateInfo::default().code(words);
     // SAFETY: the compiler writes valid SPIR-V for this device.
@@ -154,7 +163,7 @@ fn create(gpu: &Gpu, words: &[u32], layout: vk::PipelineLayout) -> Result<vk::Pi
     let info = [vk::ComputePipelineCreateInfo::default().stage(stage).layout(layout)];
     // SAFETY: the layout was made from the shader's interface, and a pipeline outlives its module.
     unsafe {
-        let created = gpu.vk.create_compute_pipelines(vk::PipelineCache::null(), &info, None);
+        let created = gpu.vk.create_compute_pipelines(cache, &info, None);
         gpu.vk.destroy_shader_module(module, None);
         Ok(created.map_err(|(_, code)| code)?[0])
     }

@@ -7,7 +7,9 @@ use rustc_hash::FxHashMap;
 use vkcl_compiler::{Executable, MemoryUse, ShaderError};
 use vkcl_ir::{ArgKind, Function, KernelInfo, Op, Space, WorkItem};
 use vkcl_legalize::Variant;
+use vkcl_trace::Category;
 
+use crate::cache::ProgramCache;
 use crate::launch::ScratchMemory;
 use crate::pipeline::Pipeline;
 use crate::{
@@ -26,6 +28,7 @@ pub(crate) struct Loaded {
     /// Keeps the device's scratch memory between the launches that need it.
     pub scratch: Mutex<Option<Arc<ScratchMemory>>>,
     in_background: bool,
+    cache: ProgramCache,
     kernels: Vec<Compiled>,
 }
 
@@ -87,8 +90,8 @@ impl Program {
         in_background: bool,
     ) -> Self {
         let kernels = executable.kernels().iter().map(|_| Compiled::default()).collect();
-        let scratch = Mutex::new(None);
-        Self(Arc::new(Loaded { gpu, executable, data, scratch, in_background, kernels }))
+        let (scratch, cache) = (Mutex::new(None), ProgramCache::new(gpu.device.target()));
+        Self(Arc::new(Loaded { gpu, executable, data, scratch, in_background, cache, kernels }))
     }
 
     /// The kernel with this index in the executable.
@@ -161,10 +164,21 @@ impl Kernel {
             return Ok(traits);
         }
         let executable = &self.program.executable;
-        let memory = executable.memory_use(self.index)?;
+        let (local_bytes, private_bytes, asks) =
+            self.program.cache.summary((executable, self.index), || {
+                let _span =
+                    vkcl_trace::span(Category::Build, format_args!("optimise {}", self.name()));
+                let MemoryUse { local_bytes, private_bytes } = executable.memory_use(self.index)?;
+                Ok((
+                    local_bytes,
+                    private_bytes,
+                    asks_about_groups(executable.optimized(self.index)?),
+                ))
+            })?;
+        let memory = MemoryUse { local_bytes, private_bytes };
         let sees_groups = memory.local_bytes > 0
             || self.info().args.iter().any(|arg| arg.kind == ArgKind::Pointer(Space::Local))
-            || asks_about_groups(executable.optimized(self.index)?);
+            || asks;
         Ok(*self.compiled().traits.get_or_init(|| Traits { memory, sees_groups }))
     }
 
@@ -189,7 +203,11 @@ impl Kernel {
         }
         // After a failure in the background, the caller gets to see the error.
         let is_retry = compiled.pipelines.lock().contains_key(variant);
-        let shader = self.program.executable.shader(self.index, variant)?;
+        let executable = &self.program.executable;
+        let shader = self.program.cache.shader((executable, self.index), variant, || {
+            let _span = vkcl_trace::span(Category::Build, format_args!("shader {}", self.name()));
+            Ok(executable.shader(self.index, variant)?)
+        })?;
         let in_background = self.program.in_background && !is_retry;
         let pipeline = Pipeline::new(self.program.gpu, self.name(), shader, in_background)?;
         compiled.pipelines.lock().insert(variant.clone(), pipeline.clone());

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use parking_lot::Mutex;
+use vkcl_trace::Timeline;
 
 use crate::command::Order;
 use crate::job::{Earlier, Job};
@@ -29,6 +30,8 @@ pub struct Queue {
 pub(crate) struct Lane {
     pub gpu: &'static Gpu,
     pub context: Context,
+    /// Present if there is a trace or a profile.
+    pub timeline: Option<Timeline>,
     /// The first failure that the application has not been shown. Most applications take no
     /// events, so the next call that waits returns it.
     unseen: Mutex<Option<Error>>,
@@ -45,7 +48,13 @@ struct Unfinished {
 impl Queue {
     /// A queue on one of the context's devices.
     pub fn new(context: &Context, device: &'static Device, options: QueueOptions) -> Result<Self> {
-        let lane = Lane { gpu: device.open()?, context: context.clone(), unseen: Mutex::new(None) };
+        let timeline = vkcl_trace::enabled().then(|| Timeline::new(&device.properties().name));
+        let lane = Lane {
+            gpu: device.open()?,
+            context: context.clone(),
+            timeline,
+            unseen: Mutex::new(None),
+        };
         Ok(Self { lane: Arc::new(lane), options, unfinished: Mutex::default() })
     }
 
@@ -84,7 +93,8 @@ impl Queue {
         gpu.check()?;
         gpu.throttle();
         command.allocate(gpu)?;
-        let task = Task::new(Some(self.lane.clone()), self.options.profiling);
+        let task =
+            Task::new(Some(self.lane.clone()), self.options.profiling, command.activity.take());
         let mut earlier: Earlier = waits.iter().map(|event| event.0.clone()).collect();
         earlier.extend(command.prerequisites.drain(..).map(|event| event.0));
 

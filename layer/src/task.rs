@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use parking_lot::{Condvar, Mutex, MutexGuard};
+use vkcl_trace::Activity;
 
 use crate::job::{Job, Ready};
 use crate::queue::Lane;
@@ -35,6 +36,8 @@ struct State {
     /// Whether it is sure to fail when its turn comes.
     is_doomed: bool,
     times: Times,
+    /// What it is to the trace, if there is one.
+    activity: Option<Box<Activity>>,
     /// The part of its wait list that was ahead of it in the stream when it started.
     unchecked: Vec<Arc<Task>>,
     parked: Vec<Job>,
@@ -42,9 +45,14 @@ struct State {
 }
 
 impl Task {
-    pub fn new(lane: Option<Arc<Lane>>, is_timed: bool) -> Arc<Self> {
+    pub fn new(
+        lane: Option<Arc<Lane>>,
+        is_profiled: bool,
+        activity: Option<Box<Activity>>,
+    ) -> Arc<Self> {
+        let is_timed = is_profiled || activity.is_some();
         let times = Times { queued: if is_timed { now() } else { 0 }, ..Times::default() };
-        let state = Mutex::new(State { times, ..State::default() });
+        let state = Mutex::new(State { times, activity, ..State::default() });
         Arc::new(Self { lane, is_timed, state, changed: Condvar::new() })
     }
 
@@ -193,6 +201,11 @@ impl Task {
         }
         if let Some(ran) = ran {
             (state.times.started, state.times.ended) = (ran.start, ran.end);
+            if let Some(activity) = state.activity.take()
+                && let Some(timeline) = self.lane.as_ref().and_then(|lane| lane.timeline.as_ref())
+            {
+                timeline.add(*activity, ran);
+            }
         }
         state.is_doomed = outcome.is_err();
         state.phase = Phase::Ended(outcome);

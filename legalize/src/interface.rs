@@ -1,5 +1,6 @@
 //! What the runtime must give a shader.
 
+use serde::{Deserialize, Serialize};
 use vkcl_ir::{ImageDim, ImageField, Texel, Type};
 
 use crate::Checks;
@@ -11,7 +12,7 @@ pub const PRINTF_HEADER_BYTES: u32 = 8;
 pub const STATUS_LOOP_CAP: u32 = 1;
 
 /// A little-endian value that the runtime knows at launch. It is 8 bytes unless stated.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Source {
     /// The bytes of a by-value argument, or the device address of a pointer argument.
     Arg(u32),
@@ -39,7 +40,9 @@ pub enum Source {
     /// multiple of 4 bytes. A record that does not fit is left out, so the buffer starts zeroed
     /// and a zero word ends it.
     PrintfBuffer,
-    /// The address of the memory checker's buffer, as [`Checks::buffer`] fills it.
+    /// The [`Extent`](crate::Extent) of a pointer argument, 24 bytes.
+    Extent(u32),
+    /// The address of the memory checker's buffer, which starts as [`Checks::buffer_bytes`] zeros.
     CheckBuffer,
     /// The address of a `u32` that starts at zero and collects `STATUS_*` bits.
     Status,
@@ -50,7 +53,7 @@ pub enum Source {
 }
 
 /// A part of the argument block.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Field {
     /// The value.
     pub source: Source,
@@ -63,7 +66,7 @@ pub struct Field {
 }
 
 /// How a shader uses an image.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum BindingKind {
     /// A sampled image, or a uniform texel buffer.
     Fetched,
@@ -74,7 +77,7 @@ pub enum BindingKind {
 }
 
 /// One descriptor of set 0. Its binding number is its index.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Binding {
     /// The image argument.
     pub arg: u32,
@@ -86,10 +89,12 @@ pub struct Binding {
     pub texel: Texel,
 }
 
+/// What a shader may do to the memory behind an argument.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ArgUse(u8);
+
 bitflags::bitflags! {
-    /// What a shader may do to the memory behind an argument.
-    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub struct ArgUse: u8 {
+    impl ArgUse: u8 {
         /// It may read it.
         const READ = 1;
         /// It may write it.
@@ -98,7 +103,7 @@ bitflags::bitflags! {
 }
 
 /// Everything that the runtime must know to dispatch a shader.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Interface {
     /// The argument block. It holds only what the shader uses.
     pub fields: Vec<Field>,
@@ -121,6 +126,7 @@ pub struct Interface {
     /// The types of the arguments of each `printf`. The first is the pointer to the format, which
     /// like each string lies in [the program's data](Source::ProgramData).
     pub printf_sites: Vec<Vec<Type>>,
-    /// Present if the shader checks its accesses.
+    /// Present if the shader checks its accesses. Such a shader is not stored.
+    #[serde(skip)]
     pub checks: Option<Checks>,
 }

@@ -101,7 +101,7 @@ pub fn legalize(
     let func = &mut code;
     let mut pointers = (0..args.len() as u32).map(Source::Arg).collect();
     if target.can(Capabilities::CHECKED) {
-        interface.checks = Some(check::instrument(func, module, &mut pointers));
+        interface.checks = Some(check::instrument(func, &cx, &mut arguments, &mut pointers));
     }
     func.kernel = None;
 

@@ -100,6 +100,15 @@ pub fn span(category: Category, name: impl std::fmt::Display) -> Span {
     Span(enabled().then(|| start(category, &name)))
 }
 
+impl Span {
+    /// Ends it, under a name that was not known at its start.
+    pub fn end_as(mut self, name: impl FnOnce() -> String) {
+        if let Some(span) = &mut self.0 {
+            span.0.name = name();
+        }
+    }
+}
+
 impl Drop for Span {
     #[inline]
     fn drop(&mut self) {

@@ -55,14 +55,10 @@ fn call<R>(
     subject: impl Subject,
     body: impl FnOnce() -> Result<R>,
 ) -> Result<R> {
-    let _span = span(name);
+    let _span = vkcl_trace::span(vkcl_trace::Category::Call, name);
     catch_unwind(AssertUnwindSafe(body))
         .unwrap_or_else(|payload| Err(panicked(payload)))
         .inspect_err(|error| report(name, subject.context(), error))
-}
-
-fn span(name: &'static str) -> tracing::span::EnteredSpan {
-    tracing::trace_span!(target: "api", "call", name).entered()
 }
 
 fn panicked(payload: Box<dyn Any + Send>) -> Error {

@@ -49,7 +49,7 @@ impl Addresses {
             (start, mem.upgrade()?)
         };
         let (buffer, offset) = (mem.buffer("the buffer").ok()?, address - start);
-        (offset < buffer.size()).then(|| buffer.slice(offset, buffer.size() - offset))
+        (offset < buffer.size()).then(|| buffer.pointer(offset))
     }
 }
 

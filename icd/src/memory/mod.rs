@@ -64,6 +64,11 @@ impl Mem {
         host_ptr: Host,
     ) -> Self {
         let host_ptr = if flags & CL_MEM_USE_HOST_PTR == 0 { Host::default() } else { host_ptr };
+        if let Storage::Buffer(buffer) = &storage
+            && flags & CL_MEM_READ_ONLY != 0
+        {
+            buffer.make_read_only();
+        }
         let (parent, offset, properties, mappings, addresses) = Default::default();
         Self { storage, context, flags, host_ptr, parent, offset, properties, mappings, addresses }
     }

@@ -115,7 +115,11 @@ impl Program {
     ) -> Result {
         let mut result = Ok(());
         for device in devices {
+            let span = vkcl_trace::span(vkcl_trace::Category::Build, "");
             let built = step(device).and_then(|object| prepare(object, device));
+            span.end_as(|| {
+                crate::trace::program(built.output.as_ref().and_then(|it| it.1.as_ref()))
+            });
             let log = built.log.to_string();
             let outcome = built.output.ok_or_else(|| request.failure(&log)).and_then(
                 |(object, executable)| {

@@ -32,4 +32,4 @@ mod print;
 pub use library::{link_library, print_library};
 pub use names::UnknownName;
 pub use parse::{ParseError, parse_module};
-pub use print::{print_function, print_module};
+pub use print::{print_code, print_function, print_module};

@@ -15,9 +15,18 @@ use crate::{
 /// The text of a module. Values and blocks are numbered in the order in which they are printed, so
 /// the text does not depend on how the module was built.
 pub fn print_module(module: &Module) -> String {
+    module_text(module, &module.files, Style::Stored)
+}
+
+/// The text of a module without its files and lines: all that decides what its code does.
+pub fn print_code(module: &Module) -> String {
+    module_text(module, &[], Style::Library)
+}
+
+fn module_text(module: &Module, files: &[String], style: Style) -> String {
     let symbols = Symbols::new(module);
-    Printer::run(Some(&symbols), Style::Stored, |printer| {
-        for file in &module.files {
+    Printer::run(Some(&symbols), style, |printer| {
+        for file in files {
             writeln!(printer.out, "file {}", Quoted(file.as_bytes()))?;
         }
         module.globals.iter().try_for_each(|(global, data)| printer.global(global, data))?;

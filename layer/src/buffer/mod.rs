@@ -6,6 +6,7 @@
 mod placement;
 mod shared;
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use smallvec::SmallVec;
@@ -49,6 +50,9 @@ struct View {
     storage: Arc<Storage>,
     offset: u64,
     size: u64,
+    /// How many bytes before its start a kernel may reach.
+    lead: u64,
+    is_read_only: AtomicBool,
     destructors: Destructors,
     _parent: Option<Buffer>,
 }
@@ -93,18 +97,50 @@ impl Buffer {
 
     fn whole(storage: Arc<Storage>) -> Self {
         let (size, destructors) = (storage.size, Destructors::default());
-        Self(Arc::new(View { storage, offset: 0, size, destructors, _parent: None }))
+        let is_read_only = AtomicBool::new(false);
+        Self(Arc::new(View {
+            storage,
+            offset: 0,
+            size,
+            lead: 0,
+            is_read_only,
+            destructors,
+            _parent: None,
+        }))
     }
 
     /// A sub-buffer, or a view at any offset. It keeps `self` alive.
     pub fn slice(&self, offset: u64, size: u64) -> Self {
+        self.view(offset, size, 0)
+    }
+
+    /// A pointer into it, as the view from there to its end. A kernel may step back from it.
+    pub fn pointer(&self, offset: u64) -> Self {
+        self.view(offset, self.0.size - offset, offset)
+    }
+
+    fn view(&self, offset: u64, size: u64, lead: u64) -> Self {
         Self(Arc::new(View {
             storage: self.0.storage.clone(),
             offset: self.0.offset + offset,
             size,
+            lead,
+            is_read_only: self.0.is_read_only.load(Ordering::Relaxed).into(),
             destructors: Destructors::default(),
             _parent: Some(self.clone()),
         }))
+    }
+
+    /// Tells the memory checker that kernels may not write to it, nor to views made from now on.
+    pub fn make_read_only(&self) {
+        self.0.is_read_only.store(true, Ordering::Relaxed);
+    }
+
+    /// What the memory checker allows.
+    pub(crate) fn extent(&self) -> vkcl_legalize::Extent {
+        let size = self.0.lead + self.0.size;
+        let writable = if self.0.is_read_only.load(Ordering::Relaxed) { 0 } else { size };
+        vkcl_legalize::Extent { offset: self.0.lead, size, writable }
     }
 
     /// Its size in bytes.

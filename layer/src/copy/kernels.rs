@@ -5,7 +5,9 @@ use std::sync::Arc;
 use vkcl_compiler::Executable;
 
 use crate::launch::Launch;
-use crate::{Access, ArgValue, Error, Gpu, Hazard, NdRange, Program, Recorder, Result};
+use crate::{
+    Access, ArgValue, Capabilities, Error, Gpu, Hazard, NdRange, Program, Recorder, Result,
+};
 
 const SOURCE: &str = include_str!("../../../shaders/runtime/copy.cl");
 const GROUP_SIZE: u32 = 256;
@@ -38,7 +40,10 @@ impl Recorder {
 
 fn build(gpu: &'static Gpu) -> Result<Program> {
     let failure = |log: String| Error::OutOfResources(format!("the copy kernels failed: {log}"));
-    let built = Executable::of_runtime(SOURCE, gpu.device.target());
+    // The checker does not know the buffers behind plain addresses.
+    let mut target = gpu.device.target().clone();
+    target.capabilities -= Capabilities::CHECKED;
+    let built = Executable::of_runtime(SOURCE, &target);
     let executable = built.output.ok_or_else(|| failure(built.log.to_string()))?;
     Ok(Program::internal(gpu, Arc::new(executable)))
 }

@@ -36,7 +36,10 @@ impl Command {
             let (from, to) = (source.span(recorder.gpu)?, target.span(recorder.gpu)?);
             recorder.copy(from, from_layout, to, to_layout, extent)
         });
-        command.using(from.resource(), Access::Read).using(to.resource(), Access::Write)
+        command
+            .moving(extent.iter().product())
+            .using(from.resource(), Access::Read)
+            .using(to.resource(), Access::Write)
     }
 
     /// Fills a range. The pattern's length is a power of two up to 128 that divides `size`.
@@ -45,7 +48,7 @@ impl Command {
         let command = Self::device(move |recorder| {
             recorder.fill(target.span(recorder.gpu)?, offset, size, &pattern)
         });
-        command.using(buffer.resource(), Access::Write)
+        command.moving(size).using(buffer.resource(), Access::Write)
     }
 }
 

@@ -80,7 +80,7 @@ pub(super) fn record(probe: &Probe) -> (Target, Runtime) {
     let large_push = runtime.capabilities.contains(RuntimeCapabilities::LARGE_PUSH_CONSTANTS);
     let push_limit = if large_push { 256 } else { MIN_PUSH_CONSTANTS };
     let target = Target {
-        capabilities: consistent(capabilities),
+        capabilities: consistent(capabilities) | present([(Capabilities::CHECKED, settings.check)]),
         quirks: edited(known.quirks, &settings.quirks),
         push_constant_bytes: probe.core.limits.max_push_constants_size.min(push_limit),
         sub_group_size: probe.v11.subgroup_size,

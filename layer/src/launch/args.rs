@@ -5,7 +5,7 @@ use std::sync::Arc;
 use ash::vk;
 use smallvec::SmallVec;
 use vkcl_ir::{ArgKind, ImageAccess, ImageField};
-use vkcl_legalize::{ArgUse, Binding, Facts};
+use vkcl_legalize::{ArgUse, Binding, Extent, Facts};
 
 use crate::{Buffer, Device, Gpu, Hazard, Kernel, Recorder, Resource, Result};
 
@@ -63,6 +63,15 @@ impl ArgValue {
         match self {
             Self::Buffer(buffer) => buffer.as_ref().map(Buffer::hazard),
             _ => self.image().map(BoundImage::hazard),
+        }
+    }
+
+    /// What the memory checker allows through it.
+    pub(super) fn extent(&self) -> Extent {
+        match self {
+            Self::Buffer(Some(buffer)) => buffer.extent(),
+            &Self::Local(size) => Extent { offset: 0, size, writable: size },
+            _ => Extent::default(),
         }
     }
 

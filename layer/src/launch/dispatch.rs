@@ -70,11 +70,16 @@ impl Launch {
         let mut block: SmallVec<_> = smallvec![0; pipeline.interface.block_bytes as usize];
         for field in &pipeline.interface.fields {
             let number = self.number(field.source, groups, outputs)?.to_le_bytes();
+            let extent;
             let bytes = match field.source {
                 Source::Arg(index) => match &self.args[index as usize] {
                     ArgValue::Bytes(bytes) => &bytes[..],
                     _ => &number,
                 },
+                Source::Extent(index) => {
+                    extent = self.args[index as usize].extent().to_bytes();
+                    &extent
+                }
                 _ => &number,
             };
             let wanted = bytes.get(field.start as usize..).unwrap_or_default();
@@ -107,7 +112,7 @@ impl Launch {
             Source::PrintfBuffer | Source::CheckBuffer | Source::Status => {
                 outputs.spans().find(|(it, _)| *it == source).map_or(0, |(_, span)| span.address)
             }
-            Source::Spill | Source::Zero => 0,
+            Source::Extent(_) | Source::Spill | Source::Zero => 0,
         })
     }
 

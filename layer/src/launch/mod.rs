@@ -11,6 +11,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 use vkcl_legalize::ArgUse;
+use vkcl_trace::Category;
 
 use crate::{Access, Command, Hazard, Kernel, Recorder, Result};
 pub use args::{ArgValue, ImageArgument};
@@ -59,7 +60,7 @@ impl Command {
             }
         }
         let launch = Launch::new(kernel, args, range)?;
-        let mut command = Self::nothing();
+        let mut command = Self::nothing().named(Category::Kernel, kernel.name());
         for (index, resource) in resources {
             command = command.using(resource, launch.access(index));
         }

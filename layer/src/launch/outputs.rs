@@ -1,12 +1,12 @@
-//! What a shader tells the runtime: its `printf` records, and its status.
+//! What a shader tells the runtime: its `printf` records, its status, and its invalid accesses.
 
 use std::sync::Arc;
 
 use smallvec::SmallVec;
-use vkcl_legalize::{PRINTF_HEADER_BYTES, STATUS_LOOP_CAP, Source};
+use vkcl_legalize::{Checks, PRINTF_HEADER_BYTES, STATUS_LOOP_CAP, Source};
 
 use crate::pipeline::Pipeline;
-use crate::{Error, Kernel, Recorder, Result, Span, printf};
+use crate::{Error, Kernel, Recorder, Result, Span, check, printf};
 
 /// The buffers of one section of a launch.
 #[derive(Default)]
@@ -27,6 +27,7 @@ impl Outputs {
             match field.source {
                 Source::PrintfBuffer => outputs.add_printf(recorder, kernel, pipeline)?,
                 Source::Status => outputs.add_status(recorder, kernel)?,
+                Source::CheckBuffer => outputs.add_checks(recorder, pipeline)?,
                 _ => {}
             }
         }
@@ -90,6 +91,15 @@ impl Outputs {
                     kernel.name()
                 )));
             }
+            Ok(())
+        })
+    }
+
+    fn add_checks(&mut self, recorder: &mut Recorder, pipeline: &Arc<Pipeline>) -> Result<()> {
+        let size = pipeline.interface.checks.as_ref().map_or(0, Checks::buffer_bytes);
+        let pipeline = pipeline.clone();
+        self.add(recorder, Source::CheckBuffer, (&[], size as u64), move |buffer| {
+            pipeline.interface.checks.iter().for_each(|it| check::report(it.findings(buffer)));
             Ok(())
         })
     }

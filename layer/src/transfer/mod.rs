@@ -95,7 +95,9 @@ impl Command {
             recorder.copy(from.0, from.1, to.0, to.1, chunk.extent)
         });
         let transfer = Transfer { direction, host, unit: 1, record, linear };
-        Self::new(Work::Transfer(Arc::new(transfer))).using(resource, direction.access())
+        Self::new(Work::Transfer(Arc::new(transfer)))
+            .moving(host.size())
+            .using(resource, direction.access())
     }
 
     /// A transfer through staging memory, in chunks that split rows only at multiples of `unit`
@@ -107,7 +109,7 @@ impl Command {
         record: impl Fn(&mut Recorder, &Chunk) -> Result<()> + Send + Sync + 'static,
     ) -> Self {
         let transfer = Transfer { direction, host, unit, record: Box::new(record), linear: None };
-        Self::new(Work::Transfer(Arc::new(transfer)))
+        Self::new(Work::Transfer(Arc::new(transfer))).moving(host.size())
     }
 }
 

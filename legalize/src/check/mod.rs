@@ -4,8 +4,8 @@
 //! in the object that it was derived from. So an access is caught even when it strays into another
 //! valid object, and the test is one comparison, with no table to consult.
 //!
-//! [`Source::CheckBuffer`] holds an [`Extent`] per argument of the kernel, and then a record per
-//! site, in which the first work-item to fail there describes its access.
+//! The [`Extent`] of each buffer comes with the arguments. [`Source::CheckBuffer`] holds a record
+//! per site, in which the first work-item to fail there describes its access.
 
 mod report;
 mod shadow;
@@ -16,21 +16,27 @@ use vkcl_ir::{
     Type, UnaryOp, Value, WorkItem, order, scope,
 };
 
-use crate::Source;
+use crate::arguments::Arguments;
 use crate::rewrite::{if_else, nothing, rewrite};
+use crate::{Context, Source};
 pub use report::{Checks, Extent, Finding};
 use report::{Record, Site};
 use shadow::{Shadow, Shadows};
 
 /// Guards the kernel's accesses. The buffer becomes a new parameter, whose source is added to
 /// `pointers`.
-pub fn instrument(func: &mut Function, module: &Module, pointers: &mut Vec<Source>) -> Checks {
+pub(crate) fn instrument(
+    func: &mut Function,
+    cx: &Context,
+    arguments: &mut Arguments,
+    pointers: &mut Vec<Source>,
+) -> Checks {
     let mut checks = Checks::new(func);
     pointers.push(Source::CheckBuffer);
     func.params.push(Type::PTR);
     let buffer = func.add_param(Function::ENTRY, Type::PTR);
-    let shadows = shadow::attach(func, module, buffer, &mut checks);
-    let mut guards = Guards { module, buffer, shadows, checks };
+    let shadows = shadow::attach(func, cx, arguments, &mut checks);
+    let mut guards = Guards { module: cx.module, buffer, shadows, checks };
     rewrite(func, |b, value, inst| match inst.op {
         Op::ImageFault => Some(guards.image_fault(b, inst)),
         _ => guards.guard(b, value, inst),
@@ -86,24 +92,28 @@ struct Guards<'a> {
 impl Guards<'_> {
     /// Runs an access only if it is valid. One that is suppressed gives zero.
     fn guard(&mut self, b: &mut Builder, original: Value, inst: &Inst) -> Option<Value> {
-        let mut tests = SmallVec::<[Value; 2]>::new();
+        let mut tests = SmallVec::<[_; 2]>::new();
         for &(operand, write) in accessed(inst.op) {
-            // The checker's own loads have no shadow.
             let pointer = b.func.values[original].args[operand];
             let Shadow { object, offset, size, writable } = self.shadows[pointer]?;
             let length = length(b, inst);
-            let Some(valid) = fits(b, offset, length, if write { writable } else { size }) else {
-                continue;
-            };
-            let invalid = b.unary(UnaryOp::Not, valid);
-            when(b, invalid, |b| self.record(b, write, object, [offset, length, size]));
-            tests.push(valid);
+            let valid = fits(b, offset, length, if write { writable } else { size });
+            tests.extend(valid.map(|valid| (valid, write, object, [offset, length, size])));
         }
-        let valid = tests.into_iter().reduce(|x, y| b.binary(BinaryOp::And, x, y))?;
-        Some(if_else(b, valid, inst.ty, |b, valid| match inst.ty {
-            _ if valid => b.emit(inst.op, inst.ty, &inst.args),
-            Type::VOID | Type::IMAGE => b.func.undef(inst.ty),
-            ty => b.constant(ty, 0),
+        let valid = tests.iter().map(|test| test.0).reduce(|x, y| b.binary(BinaryOp::And, x, y))?;
+        Some(if_else(b, valid, inst.ty, |b, valid| {
+            if valid {
+                return b.emit(inst.op, inst.ty, &inst.args);
+            }
+            for &(valid, write, object, details) in &tests {
+                let invalid =
+                    if tests.len() == 1 { b.bool(true) } else { b.unary(UnaryOp::Not, valid) };
+                when(b, invalid, |b| self.record(b, write, object, details));
+            }
+            match inst.ty {
+                Type::VOID | Type::IMAGE => b.func.undef(inst.ty),
+                ty => b.constant(ty, 0),
+            }
         }))
     }
 

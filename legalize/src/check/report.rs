@@ -1,15 +1,15 @@
-//! The host's side of the checker: it fills the buffer before a launch, and reads it afterwards.
+//! The host's side of the checker: what it tells a launch, and what it reads afterwards.
 
 use std::fmt;
 
 use indexmap::IndexMap;
 use vkcl_ir::{ArgKind, Function, ImageDim, Space};
 
-/// The memory behind an argument. It is all zero for a null pointer, or one that is no pointer.
+/// The memory behind a pointer argument. It is all zero for a null pointer.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Extent {
-    /// Its device address, unless it is local memory.
-    pub address: u64,
+    /// How many bytes into it the pointer is. Only a pointer to shared virtual memory has any.
+    pub offset: u64,
     /// How many bytes may be read.
     pub size: u64,
     /// How many bytes may be written: none, if it is read-only.
@@ -17,7 +17,11 @@ pub struct Extent {
 }
 
 impl Extent {
-    pub(super) const BYTES: usize = 24;
+    /// The value of [`Source::Extent`](crate::Source::Extent).
+    pub fn to_bytes(self) -> [u8; 24] {
+        let words = [self.offset, self.size, self.writable].map(u64::to_le_bytes);
+        std::array::from_fn(|index| words.as_flattened()[index])
+    }
 }
 
 /// What an access was meant for.
@@ -68,7 +72,6 @@ impl Record {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Checks {
     kernel: String,
-    arguments: usize,
     /// The kernel's arguments come first.
     objects: Vec<Object>,
     sites: Vec<Site>,
@@ -79,7 +82,7 @@ impl Checks {
         let args = kernel.kernel.iter().flat_map(|info| &info.args);
         let objects: Vec<_> =
             args.map(|arg| Object::Argument(arg.name.clone(), arg.kind)).collect();
-        Self { kernel: kernel.name.clone(), arguments: objects.len(), objects, sites: Vec::new() }
+        Self { kernel: kernel.name.clone(), objects, sites: Vec::new() }
     }
 
     /// Gives the object's index.
@@ -96,22 +99,13 @@ impl Checks {
 
     /// The size of the buffer.
     pub fn buffer_bytes(&self) -> usize {
-        self.arguments * Extent::BYTES + self.sites.len() * Record::BYTES
-    }
-
-    /// The buffer as it must be before a launch, given the extent of each argument.
-    pub fn buffer(&self, extents: impl Iterator<Item = Extent>) -> Vec<u8> {
-        let words = extents.flat_map(|extent| [extent.address, extent.size, extent.writable]);
-        let mut buffer: Vec<u8> = words.flat_map(u64::to_le_bytes).collect();
-        buffer.resize(self.buffer_bytes(), 0);
-        buffer
+        self.sites.len() * Record::BYTES
     }
 
     /// What a launch did wrong. The copies that unrolling and inlining made of a site count as one.
     pub fn findings(&self, buffer: &[u8]) -> Vec<Finding> {
-        let records = buffer.get(self.arguments * Extent::BYTES..).unwrap_or_default();
         let mut findings = IndexMap::<String, Finding>::new();
-        for (site, bytes) in self.sites.iter().zip(records.as_chunks().0) {
+        for (site, bytes) in self.sites.iter().zip(buffer.as_chunks().0) {
             if let Some(record) = Record::read(bytes)
                 && let Some(object) = self.objects.get(record.object)
             {
@@ -183,7 +177,8 @@ pub struct Finding {
     /// Where it happened and what went wrong. It is the same in each launch.
     pub fault: String,
     example: String,
-    count: u64,
+    /// How many accesses failed.
+    pub count: u64,
 }
 
 impl fmt::Display for Finding {

@@ -7,13 +7,15 @@
 use cranelift_entity::{EntitySet, SecondaryMap};
 use vkcl_ir::analysis::Cfg;
 use vkcl_ir::{
-    Access, ArgKind, BinaryOp, Block, Builder, CastOp, CompareOp, Function, Module, Op, Space,
-    Type, Value,
+    ArgKind, BinaryOp, Block, Builder, CastOp, CompareOp, Function, Module, Op, Space, Type, Value,
 };
 
 use super::accessed;
-use super::report::{Checks, Extent, Object};
+use super::report::{Checks, Object};
+use crate::arguments::Arguments;
+use crate::bits::join;
 use crate::rewrite::{instructions, prologue};
+use crate::{Context, Facts, Source};
 
 /// Where a pointer of unknown origin stands, in an object that has the largest size.
 const MIDDLE: u64 = 1 << 63;
@@ -55,7 +57,12 @@ impl Shadow {
 }
 
 /// Gives a shadow to every pointer that memory is accessed through.
-pub fn attach(func: &mut Function, module: &Module, buffer: Value, checks: &mut Checks) -> Shadows {
+pub(super) fn attach(
+    func: &mut Function,
+    cx: &Context,
+    arguments: &mut Arguments,
+    checks: &mut Checks,
+) -> Shadows {
     let cfg = Cfg::new(func);
     let needed = needed(func, &cfg);
     let mut tracker = Tracker {
@@ -64,9 +71,9 @@ pub fn attach(func: &mut Function, module: &Module, buffer: Value, checks: &mut 
         unknown: checks.add(Object::Unknown),
     };
     prologue(func, |b| {
-        tracker.arguments(b, buffer);
+        tracker.arguments(b, cx, arguments);
         for value in b.func.values.keys().filter(|&value| needed.contains(value)) {
-            tracker.variable(b, module, checks, value);
+            tracker.variable(b, cx.module, checks, value);
         }
     });
     let mut joined = SecondaryMap::<Block, Vec<usize>>::new();
@@ -134,22 +141,30 @@ impl Tracker {
         self.shadows[pointer].expect("a pointer gets its shadow before its uses")
     }
 
-    fn arguments(&mut self, b: &mut Builder, buffer: Value) {
-        let kinds = b.func.kernel.iter().flat_map(|kernel| &kernel.args).map(|arg| arg.kind);
-        let params = b.func.blocks[Function::ENTRY].params.iter().copied();
-        for (index, (param, kind)) in (0..).zip(params.zip(kinds).collect::<Vec<_>>()) {
+    fn arguments(&mut self, b: &mut Builder, cx: &Context, arguments: &mut Arguments) {
+        let params = b.func.blocks[Function::ENTRY].params.clone();
+        let is_small = cx.variant.facts.contains(Facts::SMALL_BUFFERS);
+        for (index, (param, kind)) in
+            (0..).zip(params.into_iter().zip(cx.args.iter().map(|arg| arg.kind)))
+        {
             self.shadows[param] = match kind {
                 ArgKind::Aggregate { size, .. } => {
                     Some(Shadow::fixed(b, index, size.into(), false))
                 }
                 ArgKind::Pointer(space) => {
-                    let [address, size, writable] = [0, 8, 16].map(|field| {
-                        let at =
-                            b.ptr_offset(buffer, u64::from(index) * Extent::BYTES as u64 + field);
-                        b.load(Type::I64, Access::new(Space::Global, 8), at)
+                    let [offset, size, writable] = [0, 8, 16].map(|start| {
+                        let low = arguments.word(b, Source::Extent(index), start);
+                        if is_small {
+                            return b.cast(CastOp::ZExt, Type::I64, low);
+                        }
+                        let high = arguments.word(b, Source::Extent(index), start + 4);
+                        join(b, Type::I64, low, high)
                     });
-                    let shadow = Shadow::new([b.i32(index), b.i64(0), size, writable]);
-                    self.buffers.extend((space != Space::Local).then_some((address, shadow)));
+                    let shadow = Shadow::new([b.i32(index), offset, size, writable]);
+                    if space != Space::Local {
+                        let address = arguments.read(b, Source::Arg(index), Type::I64);
+                        self.buffers.push((b.binary(BinaryOp::Sub, address, offset), shadow));
+                    }
                     Some(shadow)
                 }
                 _ => None,

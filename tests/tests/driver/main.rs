@@ -2,6 +2,7 @@
 
 mod api;
 mod builtins;
+mod check;
 mod codegen;
 mod differential;
 mod extensions;
