@@ -103,7 +103,8 @@ impl Case {
         let mut child = Command::new(env::current_exe()?)
             .args(["--exact", &test, "--nocapture"])
             .env(CHILD, number)
-            .env("OCL_ICD_VENDORS", folder)
+            // The loader that comes with CUDA needs the last slash.
+            .env("OCL_ICD_VENDORS", folder.join(""))
             .env("VKCL_DUMP_DIR", folder.join("dump"))
             .env("VKCL_CACHE_DIR", folder.join("cache"))
             .envs(self.variables)

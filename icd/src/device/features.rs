@@ -48,7 +48,6 @@ const PLATFORM: &[Offer] = &[
     extension("cl_khr_spirv_no_integer_wrap_decoration"),
     extension("cl_khr_spirv_queries"),
     extension("cl_khr_spirv_linkonce_odr"),
-    extension("cl_khr_spirv_extended_debug_info"),
     extension("cl_khr_expect_assume"),
     extension("cl_khr_command_buffer").version(0, 9, 8),
     extension("cl_khr_extended_bit_ops"),
