@@ -106,11 +106,12 @@ impl<'a> Lowering<'a> {
                 address = self.near_base(b, parts);
             }
         }
-        // The first block runs in every lane, so no driver can run it with none.
+        // The first block runs in every lane, so no driver can run it with none. A local id would
+        // not do for the lane: drivers know it to be zero where the local size is 1.
         let quirk = self.cx.target.quirks.contains(Quirks::UNIFORM_LOAD);
         if quirk && !matches!(inst.op, Op::Store(_)) && b.block != Function::ENTRY {
             let (zero, id) =
-                (self.arguments.word(b, Source::Zero, 0), builtin(b, Builtin::LocalId, 0));
+                (self.arguments.word(b, Source::Zero, 0), builtin(b, Builtin::SubGroupLocalId, 0));
             let varying_zero = b.binary(BinaryOp::And, id, zero);
             let varying_zero = b.cast(CastOp::ZExt, Type::I64, varying_zero);
             address = b.binary(BinaryOp::Or, address, varying_zero);
