@@ -91,7 +91,7 @@ fn count_long(b: &mut Builder, op: UnaryOp, x: Value) -> Value {
 }
 
 /// Long multiplication in base 2^32. No partial sum can overflow 64 bits.
-fn high_product(b: &mut Builder, x: Value, y: Value, signed: bool) -> Value {
+pub fn high_product(b: &mut Builder, x: Value, y: Value, signed: bool) -> Value {
     use BinaryOp::{AShr, Add, And, LShr, Mul, Sub};
     let digits =
         |b: &mut Builder, x| halves(b, x).map(|half| b.cast(CastOp::ZExt, Type::I64, half));

@@ -47,7 +47,8 @@ pub fn contract(func: &mut Function, target: &Target) {
     });
 }
 
-/// Makes division accurate over the whole range, and hides zeros from drivers that fold them.
+/// Makes division accurate over the whole range, hides zeros from drivers that fold them, and
+/// keeps the denormals that a program adds as constants.
 pub fn mend(func: &mut Function, target: &Target, arguments: &mut Arguments) {
     use BinaryOp::{FAdd, FDiv, FMul, FSub};
     rewrite(func, |b, _, inst| match inst.op {
@@ -61,6 +62,12 @@ pub fn mend(func: &mut Function, target: &Target, arguments: &mut Arguments) {
             if inst.ty == Type::F32 && target.quirks.contains(Quirks::DIVIDE_RANGE) =>
         {
             Some(scaled_quotient(b, inst.args[0], inst.args[1]))
+        }
+        Op::Binary(op @ (FAdd | FSub))
+            if !target.can(Capabilities::DENORMALS_64)
+                && inst.args.iter().any(|&arg| is_denormal(b.func, arg)) =>
+        {
+            Some(tiny_sum(b, op, [inst.args[0], inst.args[1]]))
         }
         Op::Binary(FAdd | FSub | FMul) | Op::Fma if target.quirks.contains(Quirks::FOLDS_ZERO) => {
             let mut args = inst.args.clone();
@@ -87,6 +94,49 @@ fn scaled_quotient(b: &mut Builder, x: Value, y: Value) -> Value {
     let scale = b.select(huge, quarter, one);
     let [x, y] = [x, y].map(|operand| b.binary(BinaryOp::FMul, operand, scale));
     b.binary(BinaryOp::NativeDiv, x, y)
+}
+
+fn is_denormal(func: &Function, x: Value) -> bool {
+    func.ty(x) == Type::F64 && func.as_const(x).is_some_and(|x| f64::from_bits(x).is_subnormal())
+}
+
+/// A sum or difference of doubles, on a device that flushes denormals. It is too dear for every
+/// sum, so only those that are known to meet a denormal get it.
+///
+/// Small operands are counted in units of the least denormal, where nothing is flushed. The bits
+/// of a denormal are that count.
+fn tiny_sum(b: &mut Builder, op: BinaryOp, operands: [Value; 2]) -> Value {
+    use BinaryOp::{Add, And, Or, Sub};
+    const SIGN: u64 = 1 << 63;
+    const LEAST_NORMAL: u64 = 1 << 52;
+    const SCALE: u64 = 1074 << 52;
+    let map_size = |b: &mut Builder, x, map: fn(&mut Builder, Value) -> Value| {
+        let bits = b.bitcast(Type::I64, x);
+        let [size, sign] = [!SIGN, SIGN].map(|mask| b.binary_const(And, bits, mask));
+        let size = map(b, size);
+        let bits = b.binary(Or, size, sign);
+        b.bitcast(Type::F64, bits)
+    };
+    let [x, y] = operands.map(|x| {
+        map_size(b, x, |b, size| {
+            let count = b.cast(CastOp::UToF, Type::F64, size);
+            let (count, scaled) = (b.bitcast(Type::I64, count), b.binary_const(Add, size, SCALE));
+            let denormal = b.compare_const(CompareOp::ULt, size, LEAST_NORMAL);
+            b.select(denormal, count, scaled)
+        })
+    });
+    let units = b.binary(op, x, y);
+    let small = map_size(b, units, |b, size| {
+        let count = b.bitcast(Type::F64, size);
+        let count = b.cast(CastOp::FToU, Type::I64, count);
+        let scaled = b.binary_const(Sub, size, SCALE);
+        let denormal = b.compare_const(CompareOp::ULt, size, SCALE + LEAST_NORMAL);
+        b.select(denormal, count, scaled)
+    });
+    let plain = b.binary(op, operands[0], operands[1]);
+    let size = b.unary(UnaryOp::FAbs, plain);
+    let matters = b.compare_const(CompareOp::FLt, size, 2f64.powi(-900).to_bits());
+    b.select(matters, small, plain)
 }
 
 /// The same number, computed from a value that the driver cannot see.

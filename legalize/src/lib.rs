@@ -6,8 +6,10 @@
 
 mod arguments;
 mod bits;
+mod byte_swap;
 mod check;
 mod data;
+mod division;
 mod emulate;
 mod expand;
 mod fences;
@@ -33,7 +35,7 @@ pub use interface::{
 pub use target::{Capabilities, Quirks, Target};
 pub use variant::{Facts, Variant};
 use vkcl_ir::analysis::{Cfg, Dominators, Loops};
-use vkcl_ir::{ArgInfo, Function, Module, Op, Scalar, Type};
+use vkcl_ir::{ArgInfo, Function, Module, Op, Scalar, Type, TypeQualifiers};
 
 /// The most private memory that a work-item may have.
 pub const MAX_PRIVATE_BYTES: u64 = 16 << 20;
@@ -79,6 +81,14 @@ struct Context<'a> {
 }
 
 impl Context<'_> {
+    /// Whether no other argument points into the memory that this one does.
+    fn is_alone(&self, index: usize) -> bool {
+        self.args.get(index).is_some_and(|arg| {
+            self.variant.facts.contains(Facts::DISTINCT_BUFFERS)
+                || arg.qualifiers.contains(TypeQualifiers::RESTRICT)
+        })
+    }
+
     fn group_items(&self) -> u32 {
         self.variant.local_size.iter().product()
     }
@@ -110,6 +120,7 @@ pub fn legalize(
     if specialize::settle_constants(func) {
         vkcl_opt::optimize(func, module);
     }
+    vkcl_opt::remove_accesses(func, module, |index| cx.is_alone(index));
     let images = images::bind(func, &cx, &mut interface)?;
     interface.printf_sites = printf::lower(func, &mut pointers);
     floats::contract(func, target);
@@ -119,7 +130,11 @@ pub fn legalize(
     vkcl_opt::clean(func);
     narrow::run(func, &cx, &arguments, local_size);
     vkcl_opt::clean(func);
+    division::by_constants(func);
     floats::mend(func, target, &mut arguments);
+    if target.quirks.contains(Quirks::BYTE_SWAP) {
+        byte_swap::disguise(func, &mut arguments);
+    }
 
     flow::make_reducible(func);
     let status = target.quirks.contains(Quirks::LOOP_CAP) && may_loop(func, target);

@@ -59,6 +59,8 @@ bitflags::bitflags! {
         const EXACT_SQRT_64 = 1 << 24;
         /// The runtime collects reports of bad memory accesses, so shaders are to make them.
         const CHECKED = 1 << 25;
+        /// `shaderFloatControls2`
+        const FLOAT_CONTROLS_2 = 1 << 26;
     }
 
     /// Faults of a driver that generated code works around. Each workaround is correct on any
@@ -75,6 +77,13 @@ bitflags::bitflags! {
         const FOLDS_ZERO = 1 << 3;
         /// Division of 32-bit floats fails when the divisor is near either end of the range.
         const DIVIDE_RANGE = 1 << 4;
+        /// Swapping the bytes of a 16-bit value gives an arbitrary result.
+        const BYTE_SWAP = 1 << 8;
+        /// Rounding is to even anyway. Asking for it slows arithmetic, and keeps some 32-bit
+        /// denormals while others are flushed.
+        const ROUNDING_MODE = 1 << 9;
+        /// Where special values are preserved, a negation costs an instruction of its own.
+        const SLOW_NEGATION = 1 << 10;
         /// A fence, or an atomic operation that orders memory, waits for the whole work-group.
         const WIDE_FENCE = 1 << 14;
         /// A sub-group's barrier waits for the whole work-group.

@@ -1,7 +1,7 @@
 //! Which global memory a kernel reads and writes.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use vkcl_ir::{AtomicOp, Function, Op, Space, TypeQualifiers};
+use vkcl_ir::{AtomicOp, Function, Op, Space};
 
 use super::accessed_space;
 use super::provenance::{Class, Provenance, Root};
@@ -34,11 +34,10 @@ impl GlobalUses {
         }
         let used = |class| uses.get(&class).copied().unwrap_or_default();
         interface.indirect_access = !used(Class::ESCAPED).is_empty();
-        let distinct = cx.variant.facts.contains(Facts::DISTINCT_BUFFERS)
-            && !used(Class::ESCAPED).contains(ArgUse::WRITE);
+        let is_stray = used(Class::ESCAPED).contains(ArgUse::WRITE);
         let is_alone = |root: &Root| {
-            let arg = root.param.and_then(|index| cx.args.get(index as usize));
-            distinct || arg.is_some_and(|arg| arg.qualifiers.contains(TypeQualifiers::RESTRICT))
+            let distinct = cx.variant.facts.contains(Facts::DISTINCT_BUFFERS);
+            !is_stray && root.param.map_or(distinct, |index| cx.is_alone(index as usize))
         };
         let mut may_change = FxHashSet::from_iter([Class::ESCAPED]);
         for root in provenance.roots().iter().filter(|root| root.space == Space::Global) {

@@ -1,4 +1,5 @@
-//! Narrows the 64-bit operations whose operands or result provably fit in a word.
+//! Narrows the 64-bit operations whose operands or result provably fit in a word, and settles
+//! those of any width whose outcome the ranges tell.
 
 use vkcl_ir::{BinaryOp, Builder, CastOp, CompareOp, Function, Inst, Op, Operands, Type, Value};
 
@@ -8,13 +9,40 @@ use crate::rewrite::rewrite;
 
 pub fn run(func: &mut Function, ranges: &Ranges) {
     rewrite(func, |b, value, inst| {
-        if inst.args.last().is_none_or(|&arg| b.ty(arg) != Type::I64) {
+        let ty = b.ty(*inst.args.last()?);
+        if !ty.is_int() || ty.is_vector() || !inst.op.is_pure() {
             return None;
         }
         let original = &b.func.values[value].args;
         let [x, y] = [0, original.len() - 1].map(|at| ranges.of(b.func, original[at]));
-        narrow(b, inst, ranges.of(b.func, value), x, y)
+        let result = ranges.of(b.func, value);
+        settle(b, inst, result, x, y).or_else(|| match ty {
+            Type::I64 => narrow(b, inst, result, x, y),
+            _ => None,
+        })
     });
+}
+
+/// What the ranges alone make simpler. Ids are held in an `int` as often as not, and signed
+/// division would otherwise allow for their being negative.
+fn settle(b: &mut Builder, inst: &Inst, result: Range, x: Range, y: Range) -> Option<Value> {
+    let natural = x.min >= 0 && y.min >= 0;
+    let below = |gap: i128| (x.max + gap <= y.min, x.min + gap > y.max);
+    let (always, never) = match inst.op {
+        Op::Binary(_) if result.min == result.max => {
+            return Some(b.constant(inst.ty, result.min as u64));
+        }
+        Op::Binary(op @ (BinaryOp::SDiv | BinaryOp::SRem)) if natural && inst.ty == Type::I32 => {
+            let op = if op == BinaryOp::SDiv { BinaryOp::UDiv } else { BinaryOp::URem };
+            return Some(b.binary(op, inst.args[0], inst.args[1]));
+        }
+        Op::Compare(CompareOp::SLt) => below(1),
+        Op::Compare(CompareOp::SLe) => below(0),
+        Op::Compare(CompareOp::ULt) if natural => below(1),
+        Op::Compare(CompareOp::ULe) if natural => below(0),
+        _ => return None,
+    };
+    (always || never).then(|| b.bool(always))
 }
 
 /// `x` and `y` are the ranges of the first and last operands.

@@ -14,7 +14,7 @@ use rspirv::dr::{Instruction, Operand};
 use rspirv::spirv::{self, Capability, ExecutionMode, StorageClass, Word};
 use rustc_hash::FxHashMap;
 use vkcl_ir::{Array, Builtin, Inst, Op, Type, Value};
-use vkcl_legalize::{Capabilities, Flag, Legalized, Target};
+use vkcl_legalize::{Capabilities, Flag, Legalized, Quirks, Target};
 
 use module::{Module, SpirvType};
 
@@ -30,6 +30,8 @@ pub fn write(kernel: &Legalized, target: &Target) -> Vec<u32> {
         variables: FxHashMap::default(),
         locals: Vec::new(),
         is_shared: synchronization::shares_global_memory(&kernel.func),
+        frees_negation: target.quirks.contains(Quirks::SLOW_NEGATION)
+            && target.can(Capabilities::FLOAT_CONTROLS_2),
     };
     writer.statements(&kernel.structure.body);
     writer.end(spirv::Op::Return, Vec::new());
@@ -66,6 +68,8 @@ struct Writer<'a> {
     locals: Vec<Instruction>,
     /// Whether work-items may communicate through global memory.
     is_shared: bool,
+    /// Whether negated operands are marked so that the driver folds them into their instruction.
+    frees_negation: bool,
 }
 
 impl Writer<'_> {
@@ -194,9 +198,13 @@ fn execution_modes(
         (Type::F32, Has::ROUND_EVEN_32, to_even),
         (Type::F64, Has::ROUND_EVEN_64, to_even),
     ];
+    let mut wanted = target.capabilities;
+    if target.quirks.contains(Quirks::ROUNDING_MODE) {
+        wanted -= Has::ROUND_EVEN_32 | Has::ROUND_EVEN_64;
+    }
     let mut modes = vec![(ExecutionMode::LocalSize, kernel.local_size.to_vec())];
     for (ty, offered, (capability, mode)) in controls {
-        if module.has_type(ty) && target.can(offered) {
+        if module.has_type(ty) && wanted.contains(offered) {
             module.require(capability);
             modes.push((mode, vec![ty.lane_bits()]));
         }

@@ -1,5 +1,6 @@
 //! Legalisation and the workarounds for drivers.
 
+mod floats;
 mod flow;
 mod integers;
 mod memory;

@@ -21,6 +21,11 @@ fn values_at_the_edges_of_a_word() {
         ("(id & 1) << 31", |id, _, _| (id & 1) << 31),
         ("(id & 3) << 31", |id, _, _| (id & 3) << 31),
         ("(uint)(s * u >> 7)", |_, s, u| u64::from(((s as u64).wrapping_mul(u) >> 7) as u32)),
+        ("((int)id - 3) / 4 + (int)id % 8", |id, _, _| {
+            ((id as i64 - 3) / 4 + id as i64 % 8) as u64
+        }),
+        ("(id & 7) < 7", |id, _, _| (id & 7 < 7).into()),
+        ("(id & 7) <= 7 && (id & 7) > 0", |id, _, _| (id & 7 > 0).into()),
         ("min(u, (ulong)s)", |_, s, u| u.min(s as u64)),
         ("max((long)u, s)", |_, s, u| (u as i64).max(s) as u64),
     ];
