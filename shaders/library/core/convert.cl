@@ -26,53 +26,64 @@
 
 #define WHOLE(T) \
     T __whole_rte(T x) IR("unary.round_even"); \
-    T __whole_up(T x) IR("unary.ceil"); \
-    T __whole_down(T x) IR("unary.floor");
+    T __whole_rtp(T x) IR("unary.ceil"); \
+    T __whole_rtn(T x) IR("unary.floor"); \
+    static T __whole_rtz(T x) { return x; }
 WHOLE(float)
 WHOLE(double)
 #undef WHOLE
 
-static float __whole_rtp(float x) { return __whole_up(x); }
-static float __whole_rtn(float x) { return __whole_down(x); }
+static float __widened(half x) { return __half_to_float(as_ushort(x)); }
 
-// Subnormal doubles must not count as zero, though some drivers flush them.
-static bool __is_subnormal(double x) { return __magnitude_bits(x) - 1 < as_ulong(DBL_MIN) - 1; }
-static double __whole_rtp(double x) { return __is_subnormal(x) ? !signbit(x) : __whole_up(x); }
-static double __whole_rtn(double x) { return __is_subnormal(x) ? -signbit(x) : __whole_down(x); }
+// A number that rounds as x does. A subnormal double must not count as zero, though some drivers
+// flush it.
+static float __unflushed(float x, int mode) { return x; }
+static double __unflushed(double x, int mode) {
+    if (__has_denormals64() || mode == ROUND_EVEN || mode == ROUND_ZERO)
+        return x;
+    return __magnitude_bits(x) - 1 < as_ulong(DBL_MIN) ? (signbit(x) ? -DBL_MIN : DBL_MIN) : x;
+}
 
-// Where FROM cannot hold TO's maximum it rounds up, to the first number that is too large.
-#define SATURATE(TO, FROM, DIGITS) \
-    CONVERSION(TO, _sat)(FROM x) { \
-        FROM raised = __greater(x, (FROM)MIN_OF(TO)), top = (FROM)MAX_OF(TO); \
-        TO bounded = BITS_OF(TO) < DIGITS ? (TO)__lesser(raised, top) \
-                                          : x >= top ? MAX_OF(TO) : (TO)raised; \
-        return (MIN_OF(TO) != 0) & (x != x) ? (TO)0 : bounded; \
-    }
+// Adding this leaves the nearest whole number in the low bits, with no conversion instruction.
+static uint __nearest_bits(float x) { return as_uint(x + 0x1.8p23f); }
+static uint __nearest_bits(double x) { return as_ulong(x + 0x1.8p52); }
 
-#define ROUNDED(suffix, TO, FROM, whole) \
-    CONVERSION(TO, suffix)(FROM x) { return (TO)whole; } \
-    CONVERSION(TO, _sat##suffix)(FROM x) { return convert_##TO##_sat(whole); }
+// Bounding comes before rounding, so that the device can round as it converts. Where FROM cannot
+// hold TO's maximum it rounds up, to the first number that is too large.
+#define SATURATE(suffix, mode, TO, FROM, DIGITS) \
+    CONVERSION(TO, _sat##suffix)(FROM x) { \
+        bool fits = BITS_OF(TO) < DIGITS; \
+        FROM top = (FROM)MAX_OF(TO), bounded = __greater(__unflushed(x, mode), (FROM)MIN_OF(TO)); \
+        bounded = fits ? __lesser(bounded, top) : bounded; \
+        TO whole = fits && mode == ROUND_EVEN ? (TO)__nearest_bits(bounded) \
+                                              : (TO)__whole##suffix(bounded); \
+        whole = !fits && x >= top ? MAX_OF(TO) : whole; \
+        return (MIN_OF(TO) != 0) & (x != x) ? (TO)0 : whole; \
+    } \
+    CONVERSION(TO, suffix)(FROM x) { return (TO)__whole##suffix(__unflushed(x, mode)); }
 
-#define INTEGER_FROM_FLOAT(TO, FROM, wide) \
+#define THROUGH_FLOAT(suffix, mode, TO) \
+    CONVERSION(TO, _sat##suffix)(half x) { return convert_##TO##_sat##suffix(__widened(x)); } \
+    CONVERSION(TO, suffix)(half x) { return convert_##TO##suffix(__widened(x)); }
+
+#define BY_DEFAULT(FROM, TO) \
     CAST(, ROUND_ZERO, TO, FROM) \
-    ROUNDED(_rtz, TO, FROM, x) \
-    ROUNDED(_rte, TO, FROM, __whole_rte(wide)) \
-    ROUNDED(_rtp, TO, FROM, __whole_rtp(wide)) \
-    ROUNDED(_rtn, TO, FROM, __whole_rtn(wide))
+    CONVERSION(TO, _sat)(FROM x) { return convert_##TO##_sat_rtz(x); }
+
+#define EACH_MODE(F, ...) F(_rte, ROUND_EVEN, __VA_ARGS__) EACH_DIRECTION(F, __VA_ARGS__)
 
 #define TO_INTEGER(TO, S, U) \
     EACH_INTEGER(INTEGER_FROM_INTEGER, TO) \
-    SATURATE(TO, float, FLT_MANT_DIG) \
-    SATURATE(TO, double, DBL_MANT_DIG) \
-    CONVERSION(TO, _sat)(half x) { return convert_##TO##_sat((float)x); } \
-    INTEGER_FROM_FLOAT(TO, half, __half_to_float(as_ushort(x))) \
-    INTEGER_FROM_FLOAT(TO, float, x) \
-    INTEGER_FROM_FLOAT(TO, double, x)
+    EACH_MODE(SATURATE, TO, float, FLT_MANT_DIG) \
+    EACH_MODE(SATURATE, TO, double, DBL_MANT_DIG) \
+    EACH_MODE(THROUGH_FLOAT, TO) \
+    EACH_FLOAT(BY_DEFAULT, TO)
 EACH_SIZED_INTEGER(TO_INTEGER)
 
 #undef TO_INTEGER
-#undef INTEGER_FROM_FLOAT
-#undef ROUNDED
+#undef EACH_MODE
+#undef BY_DEFAULT
+#undef THROUGH_FLOAT
 #undef SATURATE
 #undef INTEGER_FROM_INTEGER
 #undef SATURATED

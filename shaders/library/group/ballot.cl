@@ -14,10 +14,10 @@ static uint4 __ids_below(int id) {
                    __word_below(id - 96));
 }
 
-// The bits of a ballot below `id`. The first mask is constant, so unused words fold away.
-static uint4 __below(uint4 ballot, uint id) {
-    return ballot & __ids_below(get_max_sub_group_size()) & __ids_below(id);
-}
+// The bits of a ballot that stand for work-items. The mask is constant, so unused words fold away.
+static uint4 __used(uint4 ballot) { return ballot & __ids_below(get_max_sub_group_size()); }
+
+static uint4 __below(uint4 ballot, uint id) { return __used(ballot) & __ids_below(id); }
 
 static uint __count(uint4 ballot) {
     uint4 counts = popcount(ballot);
@@ -31,7 +31,7 @@ static uint __zeros_before(uint4 zeros) {
 }
 
 SUB_GROUPS int sub_group_any(int predicate) {
-    uint4 ballot = __below(__ballot(predicate), get_max_sub_group_size());
+    uint4 ballot = __used(__ballot(predicate));
     return (ballot.x | ballot.y | ballot.z | ballot.w) != 0;
 }
 
@@ -63,7 +63,7 @@ BALLOT int sub_group_inverse_ballot(uint4 ballot) {
 }
 
 BALLOT uint sub_group_ballot_bit_count(uint4 ballot) {
-    return __count(__below(ballot, get_sub_group_size()));
+    return __count(__used(ballot));
 }
 
 BALLOT uint sub_group_ballot_inclusive_scan(uint4 ballot) {
@@ -75,11 +75,11 @@ BALLOT uint sub_group_ballot_exclusive_scan(uint4 ballot) {
 }
 
 BALLOT uint sub_group_ballot_find_lsb(uint4 ballot) {
-    return __zeros_before(ctz(__below(ballot, get_sub_group_size())));
+    return __zeros_before(ctz(__used(ballot)));
 }
 
 BALLOT uint sub_group_ballot_find_msb(uint4 ballot) {
-    return 127 - __zeros_before(clz(__below(ballot, get_sub_group_size())).wzyx);
+    return 127 - __zeros_before(clz(__used(ballot)).wzyx);
 }
 
 BALLOT uint4 get_sub_group_lt_mask(void) { return __below(UINT_MAX, get_sub_group_local_id()); }
@@ -90,11 +90,11 @@ BALLOT uint4 get_sub_group_eq_mask(void) {
 }
 
 BALLOT uint4 get_sub_group_ge_mask(void) {
-    return __below(~get_sub_group_lt_mask(), get_max_sub_group_size());
+    return __used(~get_sub_group_lt_mask());
 }
 
 BALLOT uint4 get_sub_group_gt_mask(void) {
-    return __below(~get_sub_group_le_mask(), get_max_sub_group_size());
+    return __used(~get_sub_group_le_mask());
 }
 
 #undef BALLOT

@@ -26,5 +26,5 @@ LANEWISE real smoothstep(BROADCAST real low, BROADCAST real high, real x) {
 #endif
 
 LANEWISE real sign(real x) {
-    return is_nan(x) ? (real)0 : __ordinal(x) == 0 ? x : copysign((real)1, x);
+    return is_nan(x) ? (real)0 : copysign(__is_equal(x, (real)0) ? (real)0 : (real)1, x);
 }

@@ -2,9 +2,9 @@
 
 LANEWISE real erf(real x) {
     real a = fabs(x);
-    real near = a * erf_poly(a * a);
-    real far = 1 - exp2(erf_tail_poly(min(a, PICK(4.0f, 6.0)) - 1));
-    return through_origin(x, TWO_OVER_SQRT_PI, copysign(a >= 1 ? far : near, x));
+    real result = a >= 1 ? 1 - exp2(erf_tail_poly(min(a, PICK(4.0f, 6.0)) - 1))
+                         : a * erf_poly(a * a);
+    return through_origin(x, TWO_OVER_SQRT_PI, copysign(result, x));
 }
 
 LANEWISE real erfc(real x) {

@@ -59,7 +59,13 @@ static real halved_exp(real x, int halvings) {
 
 LANEWISE real exp(real x) {
 #if PRECISION == 24
-    if (__has_relaxed_math()) return native_exp2(x * LOG2E_HI);
+    float power = x * LOG2E_HI;
+    if (__has_relaxed_math()) return native_exp2(power);
+    if (__has_accurate_exp2() && FUSED) {
+        // Makes up for the rounding of `power`. That gives NaN at infinities, which `max` drops.
+        float rough = native_exp2(power), rest = mad(power, -LN2_LO, mad(power, -LN2_HI, x));
+        return max(mad(rough, rest, rough), rough * 0.5f);
+    }
 #endif
     return halved_exp(x, 0);
 }

@@ -61,6 +61,7 @@ static real scale(real x, int n) {
 static real scale_any(real x, int n) { return scale(x, clamp(n, -SCALE_LIMIT, SCALE_LIMIT)); }
 
 LANEWISE real ldexp(real x, BROADCAST int n) {
+    if (!LOSES_DENORMALS && (uint)n + (BIAS - 1) < 2 * BIAS) return x * POW2(n);
     int exponent;
     real m = copysign(significand(x, &exponent), x);
     real result = scale_any(m, exponent + clamp(n, -4 * BIAS, 4 * BIAS));

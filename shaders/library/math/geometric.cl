@@ -26,6 +26,14 @@ static LANEWISE real infinite_direction(real x) {
     return copysign(is_infinite(x) ? (real)1 : (real)0, x);
 }
 
+// x * factor, for a product of at most 2^700 and a factor within 2^±600.
+static LANEWISE real stretched(real x, BROADCAST real factor) {
+    real product = x * factor;
+    if (is_endangered(min(fabs(x), fabs(product))) & !is_zero(x))
+        return ldexp(ldexp(x, 200) * factor, -200);
+    return product;
+}
+
 #define NORMS(vector)                                                \
     real length(vector p) {                                          \
         real squares = dot(p, p);                                    \
@@ -37,13 +45,17 @@ static LANEWISE real infinite_direction(real x) {
     real distance(vector a, vector b) { return length(a - b); }      \
     vector normalize(vector p) {                                     \
         real squares = dot(p, p);                                    \
-        if (is_extreme(squares)) {                                   \
-            p = shifted(p, rescue_exponent(squares));                \
-            if (is_infinite(dot(p, p))) p = infinite_direction(p);   \
-            squares = dot(p, p);                                     \
-            squares = squares == 0 ? (real)1 : squares;              \
+        if (!is_extreme(squares)) return stretched(p, rsqrt(squares)); \
+        int exponent = rescue_exponent(squares);                     \
+        vector scaled = shifted(p, exponent);                        \
+        if (is_infinite(dot(scaled, scaled))) {                      \
+            p = scaled = infinite_direction(p);                      \
+            exponent = 0;                                            \
         }                                                            \
-        return p * rsqrt(squares);                                   \
+        squares = dot(scaled, scaled);                               \
+        real factor = squares == 0 ? (real)1 : rsqrt(squares);       \
+        /* Scaling down comes last, so that it loses no small lane. */ \
+        return shifted(stretched(exponent > 0 ? scaled : p, factor), min(exponent, 0)); \
     }
 NORMS(real2)
 NORMS(real3)

@@ -10,16 +10,19 @@ LANEWISE real cosh(real x) { return half_exp_sum(fabs(x), (real)1); }
 
 LANEWISE real sinh(real x) {
     real a = fabs(x), z = x * x;
-    real near = mad(a * z, sinh_poly(z), a), far = half_exp_sum(a, (real)-1);
-    return along_diagonal(x, copysign(a < 1 ? near : far, x));
+    real result = a < 1 ? mad(a * z, sinh_poly(z), a) : half_exp_sum(a, (real)-1);
+    return along_diagonal(x, copysign(result, x));
+}
+
+// The argument's rounding error grows with it, but the term that it affects shrinks faster.
+static real far_tanh(real a) {
+    return MAD(moderate_divide((real)1, exp2(a * (2 * LOG2E_HI)) + 1), -2, 1);
 }
 
 LANEWISE real tanh(real x) {
     real a = fabs(x), z = x * x;
-    real near = mad(a * z, tanh_poly(z), a);
-    // The argument's rounding error grows with it, but the term that it affects shrinks faster.
-    real far = MAD(moderate_divide((real)1, exp2(a * (2 * LOG2E_HI)) + 1), -2, 1);
-    return along_diagonal(x, copysign(a < 0.625f ? near : far, x));
+    real result = a < 0.625f ? mad(a * z, tanh_poly(z), a) : far_tanh(a);
+    return along_diagonal(x, copysign(result, x));
 }
 
 // From here on, asinh(a) and acosh(a) both round as log(2 * (1 + a)) does.

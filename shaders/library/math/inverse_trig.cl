@@ -15,8 +15,7 @@ static real2 asin_angle(real x) {
     real a = fabs(x);
     bool steep = a > 0.5f;
     real z = steep ? MAD(a, -0.5f, 0.5f) : a * a;
-    real root = sqrt(z);
-    real s = steep ? root : a;
+    real s = steep ? sqrt(z) : a;
     real angle = mad(s * z, asin_poly(z), s);
     return pair(steep ? (real)1 : (real)0, steep ? angle * -2 : angle);
 }
@@ -35,8 +34,7 @@ static real2 octant_angle(real t, bool steep) {
 
 static real2 atan_angle(real x) {
     real a = fabs(x);
-    real inverse = moderate_divide((real)1, a);
-    return octant_angle(a > 1 ? inverse : a, a > 1);
+    return octant_angle(a > 1 ? moderate_divide((real)1, a) : a, a > 1);
 }
 
 static real2 atan2_angle(real y, real x) {

@@ -51,12 +51,12 @@ LANEWISE real log10(real x) {
 static real finite_log1p(real x, int doublings) {
     // (1 + x) / 2^e - 1 is found from x itself, since the sum has been rounded.
     signed_word e = (signed_word)(AS_WORD(1 + x) - AS_WORD(0.75f)) >> FRACTION_BITS;
-    real f = AS_REAL(AS_WORD(x) - ((word)e << FRACTION_BITS)) + (POW2(-min((int)e, BIAS - 1)) - 1);
+    real f = AS_REAL(AS_WORD(x) - ((word)e << FRACTION_BITS)) + MAD(POW2(2 - (int)e), 0.25f, -1);
     return MAD((int)e + doublings, LN2, log1p_near_zero(f));
 }
 
 LANEWISE real log1p(real x) {
-    return fabs(x) < POW2(-PRECISION) ? x : log_special_cases(1 + x, finite_log1p(x, 0));
+    return along_diagonal(x, copysign(log_special_cases(1 + x, finite_log1p(x, 0)), x));
 }
 
 // The pair s for which log|x| is exponent * log(2) + 2 atanh(s), for an ordinary x. It is

@@ -3,7 +3,8 @@
 // Five spare bits keep a digit, guessed with an inexact reciprocal, within one of the true one.
 #define DIGIT_BITS (PRECISION - 5)
 
-// (a * 2^shift) mod b, for a and b in [1, 2). `quotient` gets at least its eight low bits.
+// (a * 2^shift) mod b, for a and b in [1, 2) or a short division.
+// `quotient` gets at least its eight low bits.
 static real long_division(real a, real b, int shift, uint *quotient) {
     real inverse = moderate_divide((real)1, b);
     uint digits = 0;
@@ -21,7 +22,17 @@ static real long_division(real a, real b, int shift, uint *quotient) {
 
 static bool has_no_remainder(real x, real y) { return !is_finite(x) | is_nan(y) | is_zero(y); }
 
+// Whether one digit makes the quotient, with no step near the ends of the range.
+static bool is_short_division(real a, real b) {
+    return (b > 0x1p-60f) & (b < 0x1p60f) & (a < b * POW2(DIGIT_BITS));
+}
+
 LANEWISE real fmod(real x, real y) {
+    if (FUSED && is_short_division(fabs(x), fabs(y))) {
+        uint digit;
+        real rest = long_division(fabs(x), fabs(y), 0, &digit);
+        return fabs(x) < fabs(y) ? x : copysign(rest, x);
+    }
     int x_exponent, y_exponent;
     real a = significand(x, &x_exponent), b = significand(y, &y_exponent);
     uint quotient;

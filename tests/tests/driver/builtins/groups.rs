@@ -134,7 +134,8 @@ fn ballots_have_a_bit_per_work_item() {
     check_sub_groups(
         &["_ballot"],
         &[
-            ("sub_group_ballot_bit_count((uint4)UINT_MAX)", |xs, _| xs.len() as i64),
+            ("sub_group_ballot_bit_count(sub_group_ballot(1))", |xs, _| xs.len() as i64),
+            ("sub_group_ballot_bit_count((uint4)UINT_MAX) == get_max_sub_group_size()", |_, _| 1),
             ("sub_group_ballot_exclusive_scan(sub_group_ballot(x & 1))", |xs, id| {
                 odd(&xs[..id]).len() as i64
             }),

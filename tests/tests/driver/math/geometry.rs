@@ -21,7 +21,7 @@ fn norms_neither_overflow_nor_underflow() {
     let functions = [
         F::new("length((T2)(a, b))", 3.75, 3.75, |r| r.a.hypot(r.b)),
         F::new("length((T4)(a, 0, b, c))", 4.75, 4.75, |r| r.a.hypot(r.b).hypot(r.c)),
-        F::new("normalize((T3)(a, b, c)).x", 5.0, 5.0, direction).absolute_below(0.25),
+        F::new("normalize((T3)(a, b, c)).x", 5.0, 5.0, direction).either_zero(),
         F::new("normalize((T2)(a - a, 0)).x", 0.0, 0.0, |r| r.a * 0.0).either_zero(),
     ];
     let functions = functions.map(|function| function.only(has_direction));
