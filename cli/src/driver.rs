@@ -101,14 +101,19 @@ pub fn beside_others<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
         let name = path.file_name().unwrap_or_default();
         std::os::unix::fs::symlink(&path, vendors.path().join(name))?;
     }
-    crate::set_variable(VENDORS_VARIABLE, vendors.path());
+    crate::set_variable(VENDORS_VARIABLE, with_slash(vendors.path()));
     work()
+}
+
+/// Older Khronos loaders, such as CUDA's, put nothing between the folder and a file's name.
+fn with_slash(folder: &Path) -> PathBuf {
+    folder.join("")
 }
 
 /// A command whose OpenCL calls go to the driver in `vendors`, and to no other.
 pub fn command(program: impl AsRef<std::ffi::OsStr>, vendors: &Path) -> std::process::Command {
     let mut command = std::process::Command::new(program);
-    command.env(VENDORS_VARIABLE, vendors).env_remove("OCL_ICD_FILENAMES");
+    command.env(VENDORS_VARIABLE, with_slash(vendors)).env_remove("OCL_ICD_FILENAMES");
     // This process has reported them already.
     for mistake in Settings::read(env::vars_os()).1 {
         match &mistake {

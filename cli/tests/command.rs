@@ -118,7 +118,7 @@ fn run_works_with_no_home_and_mends_its_copy_of_the_driver() {
     let home = Home::new();
     home.write("cache", "a file, so that no folder can be made here");
     let (_, vendors, _) = outcome(home.command("run sh -c").arg("printf %s \"$OCL_ICD_VENDORS\""));
-    assert!(Path::new(&vendors).starts_with(&home.0));
+    assert!(Path::new(&vendors).starts_with(&home.0) && vendors.ends_with('/'));
     fs::write(Path::new(&vendors).join("libvkcl.so"), "damaged").unwrap();
     home.succeed("run APP");
 }
@@ -152,6 +152,16 @@ fn check_fails_only_for_an_invalid_access() {
     let (code, _, errors) = outcome(through_a_script.env("TEST_ITEMS", "5"));
     assert_eq!(code, 1);
     assert_has(&errors, "<source>:1: kernel 'ones': out-of-bounds write of global argument 'out'");
+}
+
+#[test]
+fn check_finds_nothing_in_the_benchmarks_and_changes_no_result() {
+    let home = Home::new();
+    let mut command = home.command("run --check");
+    command.arg(env!("CARGO_BIN_EXE_vkcl")).args(["bench", "--quick", "kernel"]);
+    let (code, out, errors) = outcome(&mut command);
+    assert_eq!(code, 0, "{out}{errors}");
+    assert_has(&out, "GFLOP/s");
 }
 
 #[test]
@@ -198,7 +208,15 @@ fn install_registers_beside_others_and_uninstall_leaves_nothing() {
     home.succeed(&format!("install {folders}"));
     let mut application = Command::new(env::current_exe().unwrap());
     application.args(["--exact", "application"]).env("TEST_ITEMS", "4").env("VKCL_CACHE", "0");
-    assert_eq!(outcome(application.env("OCL_ICD_VENDORS", home.path("etc/vendors"))).0, 0);
+    assert_eq!(
+        outcome(
+            application
+                .env("OCL_ICD_VENDORS", home.path("etc/vendors/"))
+                .env_remove("OCL_ICD_FILENAMES")
+        )
+        .0,
+        0
+    );
     assert_has(&home.fail("uninstall --prefix x --vendors etc/vendors", 1), "another installation");
     home.succeed(&format!("uninstall {folders}"));
     assert_eq!(home.0.path().read_dir().unwrap().count(), 0);
