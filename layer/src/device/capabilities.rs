@@ -35,6 +35,8 @@ bitflags::bitflags! {
         const LARGE_PUSH_CONSTANTS = 1 << 7;
         /// More than 65,535 work-groups in a dimension of one dispatch.
         const LARGE_DISPATCHES = 1 << 8;
+        /// Linear images are as quick as any, and lie in coherent unified memory.
+        const LINEAR_IMAGES = 1 << 9;
     }
 
     /// Slow paths of a driver that the runtime avoids. Every detour is correct on any driver.
@@ -104,11 +106,13 @@ fn runtime(probe: &Probe, known: RuntimeCapabilities) -> Runtime {
             (C::COMPUTE_QUEUE, probe.family(true).is_some()),
             (C::LARGE_PUSH_CONSTANTS, limits.max_push_constants_size > MIN_PUSH_CONSTANTS),
             (C::LARGE_DISPATCHES, limits.max_compute_work_group_count[0] > MIN_GROUP_COUNT),
+            (C::LINEAR_IMAGES, probe.is_cpu()),
         ]);
     capabilities -= edited(C::empty(), &settings.disable);
     let queue_family = probe.family(capabilities.contains(C::COMPUTE_QUEUE)).unwrap_or(0);
     capabilities -= present([
         (C::HOST_IMPORT, !capabilities.contains(C::UNIFIED_MEMORY)),
+        (C::LINEAR_IMAGES, !capabilities.contains(C::UNIFIED_MEMORY | C::COHERENT_MEMORY)),
         (C::TIMESTAMPS, probe.families[queue_family].timestamp_valid_bits == 0),
     ]);
     let quirks = if probe.is_cpu() { RuntimeQuirks::empty() } else { RuntimeQuirks::all() };

@@ -90,7 +90,8 @@ impl Image {
         let extent = in_bytes(region, self.format().element_size());
         // SAFETY: the host memory has the image's layout, and lives as long as the image.
         let host = unsafe { HostRegion::new(base, layout, extent) };
-        let transfer = |direction, unless| match mode == unless {
+        let is_in_place = matches!(self.0.store, Store::Texels { is_in_place: true, .. });
+        let transfer = |direction, unless| match mode == unless || is_in_place {
             true => Command::nothing(),
             false => self.transfer(direction, origin, host),
         };

@@ -53,8 +53,16 @@ struct Inner {
 
 #[derive(Clone)]
 enum Store {
-    Texels { texels: Arc<Texels>, mirror: Arc<Mirror> },
-    Buffer { buffer: Buffer, shadow: Option<Arc<Texels>> },
+    /// A map appears in `mirror`, which may be the `VkImage`'s own memory.
+    Texels {
+        texels: Arc<Texels>,
+        mirror: Arc<Mirror>,
+        is_in_place: bool,
+    },
+    Buffer {
+        buffer: Buffer,
+        shadow: Option<Arc<Texels>>,
+    },
 }
 
 impl Image {
@@ -73,15 +81,19 @@ impl Image {
         let extent = shape::in_bytes(shape.size, format.element_size());
         let layout =
             host.map_or(Layout::packed(0, extent), |host| Layout { offset: 0, ..host.layout });
-        let mirror = Arc::new(match contents {
-            Contents::Use(host) => Mirror::borrowed(host.layout.offset),
-            _ => Mirror::owned(layout.slice_pitch * shape.size[2])?,
-        });
-        let store = Store::Texels { texels: Texels::new(shape, format), mirror };
-        let image = Self::with_store(shape, format, layout, store, None);
+        let texels = Texels::new(shape, format);
+        let mut mapped = None;
         if let [only] = context.gpus() {
-            image.0.data.allocate(only)?;
+            texels.allocate(only)?;
+            mapped = texels.mapped(only).filter(|&it| Layout { offset: 0, ..it } == layout);
         }
+        let (mirror, is_in_place) = match (contents, mapped) {
+            (Contents::Use(host), _) => (Mirror::borrowed(host.layout.offset), false),
+            (_, Some(mapped)) => (Mirror::borrowed(mapped.offset), true),
+            _ => (Mirror::owned(layout.slice_pitch * shape.size[2])?, false),
+        };
+        let store = Store::Texels { texels, mirror: Arc::new(mirror), is_in_place };
+        let image = Self::with_store(shape, format, layout, store, None);
         if let Some(host) = host {
             context.run(image.transfer(Direction::ToDevice, [0; 3], host))?;
         }

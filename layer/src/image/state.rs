@@ -58,7 +58,9 @@ fn kind(format: Format) -> u32 {
         ChannelType::Unorm1010102 => 7,
         ChannelType::Signed8 | ChannelType::Signed16 | ChannelType::Signed32 => 8 + width,
         ChannelType::Unsigned8 | ChannelType::Unsigned16 | ChannelType::Unsigned32 => 12 + width,
-        _ => u32::from(format.order.is_srgb()),
+        _ if format.order.is_srgb() => 1,
+        ChannelType::Half | ChannelType::Float => 0,
+        _ => 2,
     };
     kind << 16
 }

@@ -8,6 +8,13 @@ use vkcl_ir::{ImageAccess, ImageDim};
 use super::{ChannelOrder, Format, Pixels, Shape};
 use crate::{Device, devices};
 
+/// What every image needs.
+const BASIC: Features = Features::from_raw(
+    Features::SAMPLED_IMAGE.as_raw()
+        | Features::TRANSFER_SRC.as_raw()
+        | Features::TRANSFER_DST.as_raw(),
+);
+
 /// A device's limits on images, as `clGetDeviceInfo` reports them. Sizes are in pixels.
 #[derive(Clone, Copy, Debug)]
 pub struct ImageLimits {
@@ -84,8 +91,7 @@ impl Format {
             return features.contains(Features::UNIFORM_TEXEL_BUFFER)
                 && (!writes || features.contains(Features::STORAGE_TEXEL_BUFFER));
         }
-        let basic = Features::SAMPLED_IMAGE | Features::TRANSFER_SRC | Features::TRANSFER_DST;
-        has(device, self.stored(), basic)
+        has(device, self.stored(), BASIC)
             && has(device, self.sampled(), Features::SAMPLED_IMAGE)
             && (!writes || has(device, self.stored(), Features::STORAGE_IMAGE))
     }
@@ -94,6 +100,13 @@ impl Format {
 /// Whether an image of a format can do all of `features`.
 pub(super) fn has(device: &Device, format: vk::Format, features: Features) -> bool {
     properties(device, format).optimal_tiling_features.contains(features)
+}
+
+/// Whether a linear image of a format can do all that kernels and copies ask of an optimal one.
+pub(super) fn is_full_when_linear(device: &Device, format: vk::Format) -> bool {
+    let used = BASIC | Features::SAMPLED_IMAGE_FILTER_LINEAR | Features::STORAGE_IMAGE;
+    let properties = properties(device, format);
+    properties.linear_tiling_features.contains(properties.optimal_tiling_features & used)
 }
 
 /// Every launch asks about its images, and some drivers take microseconds to answer.

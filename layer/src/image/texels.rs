@@ -1,5 +1,6 @@
 //! Pixels that live in a `VkImage` on each device that uses them.
 
+use std::iter::zip;
 use std::sync::Arc;
 
 use ash::vk::{self, ImageUsageFlags as Usage};
@@ -11,7 +12,7 @@ use super::shape::{Subresource, in_bytes};
 use super::{Format, Pixels, Shape, support};
 use crate::{
     Command, Device, DeviceImage, Direction, Error, Gpu, Hazard, HostRegion, Layout, Residency,
-    Resource, Result,
+    Resource, Result, RuntimeCapabilities,
 };
 
 pub(super) struct Texels {
@@ -19,20 +20,35 @@ pub(super) struct Texels {
     format: Format,
     pub hazard: Hazard,
     residency: Residency,
-    images: Mutex<Vec<(&'static Device, Arc<DeviceImage>)>>,
+    copies: Mutex<Vec<DeviceCopy>>,
+}
+
+struct DeviceCopy {
+    device: &'static Device,
+    image: Arc<DeviceImage>,
+    /// Where the host sees it, if it does. The offset is an address.
+    mapped: Option<Layout>,
 }
 
 impl Texels {
     pub(super) fn new(shape: Shape, format: Format) -> Arc<Self> {
-        let (residency, images) = Default::default();
-        Arc::new(Self { shape, format, hazard: Hazard::unique(), residency, images })
+        let (residency, copies) = Default::default();
+        Arc::new(Self { shape, format, hazard: Hazard::unique(), residency, copies })
+    }
+
+    fn on<T>(&self, gpu: &Gpu, look: impl FnOnce(&DeviceCopy) -> T) -> Option<T> {
+        self.copies.lock().iter().find(|copy| copy.device == gpu.device).map(look)
     }
 
     /// The image on a device where it has been allocated.
     pub(super) fn handle(&self, gpu: &Gpu) -> vk::Image {
-        let images = self.images.lock();
-        let found = images.iter().find(|(device, _)| *device == gpu.device);
-        found.expect("a command's images are allocated before it is recorded").1.handle
+        let handle = self.on(gpu, |copy| copy.image.handle);
+        handle.expect("a command's images are allocated before it is recorded")
+    }
+
+    /// Where the host sees the image on a device, if it does. The offset is an address.
+    pub(super) fn mapped(&self, gpu: &Gpu) -> Option<Layout> {
+        self.on(gpu, |copy| copy.mapped)?
     }
 
     pub(super) fn place(&self, gpu: &Gpu, origin: Pixels) -> Place {
@@ -49,7 +65,9 @@ impl Texels {
     ) -> Command {
         let element = self.format.element_size();
         let in_pixels = move |[bytes, rows, slices]: [u64; 3]| [bytes / element, rows, slices];
-        Command::staged(direction, host, element, move |recorder, chunk| {
+        let (texels, start) = (self.clone(), in_bytes(origin, element));
+        let mapped = move |gpu: &Gpu| Some(texels.mapped(gpu)?.advanced(start));
+        Command::staged(direction, host, element, mapped, move |recorder, chunk| {
             let _alive = &keep;
             let image = self.place(recorder.gpu, origin).advanced(in_pixels(chunk.origin), element);
             let staging = Place::Linear(chunk.staging, Layout::packed(0, chunk.extent));
@@ -61,7 +79,7 @@ impl Texels {
         })
     }
 
-    fn create(&self, gpu: &'static Gpu) -> Result<Arc<DeviceImage>> {
+    fn create(&self, gpu: &'static Gpu) -> Result<DeviceCopy> {
         let format = self.format.stored();
         let whole = Subresource::new(self.shape.dim, [0; 3], self.shape.size);
         let mut usage = Usage::SAMPLED | Usage::TRANSFER_SRC | Usage::TRANSFER_DST;
@@ -83,12 +101,25 @@ impl Texels {
         {
             info = info.flags(vk::ImageCreateFlags::MUTABLE_FORMAT).push_next(&mut list);
         }
-        self.check_size(gpu.device, &info)?;
-        gpu.create_image(&info)
+        // The host may write a linear image before its transition has run, which must keep that.
+        let linear =
+            info.tiling(vk::ImageTiling::LINEAR).initial_layout(vk::ImageLayout::PREINITIALIZED);
+        let is_linear = gpu.device.can(RuntimeCapabilities::LINEAR_IMAGES)
+            && views
+                .iter()
+                .chain([&format])
+                .all(|&format| support::is_full_when_linear(gpu.device, format))
+            && self.fits(gpu.device, &linear);
+        if !is_linear && !self.fits(gpu.device, &info) {
+            return Err(Error::OutOfDeviceMemory);
+        }
+        let image = gpu.create_image(if is_linear { &linear } else { &info })?;
+        let mapped = image.host_layout().map(|layout| self.as_layout(layout));
+        Ok(DeviceCopy { device: gpu.device, image, mapped })
     }
 
     /// An image within every limit on its sides may still be too large as a whole.
-    fn check_size(&self, device: &Device, info: &vk::ImageCreateInfo) -> Result<()> {
+    fn fits(&self, device: &Device, info: &vk::ImageCreateInfo) -> bool {
         // SAFETY: the physical device is the instance's, and `info` holds Vulkan 1.0 values.
         let limits = unsafe {
             device.instance().get_physical_device_image_format_properties(
@@ -99,9 +130,27 @@ impl Texels {
                 info.usage,
                 info.flags,
             )
-        }?;
-        let most = limits.max_resource_size.min(device.properties().max_allocation);
-        if self.packed_size() > most { Err(Error::OutOfDeviceMemory) } else { Ok(()) }
+        };
+        let sides = |vk::Extent3D { width, height, depth }| [width, height, depth];
+        limits.is_ok_and(|limits| {
+            self.packed_size() <= limits.max_resource_size.min(device.properties().max_allocation)
+                && info.array_layers <= limits.max_array_layers
+                && zip(sides(info.extent), sides(limits.max_extent))
+                    .all(|(side, most)| side <= most)
+        })
+    }
+
+    /// Vulkan leaves undefined the pitch of an axis that is one pixel long.
+    fn as_layout(&self, layout: vk::SubresourceLayout) -> Layout {
+        let [width, rows, slices] = in_bytes(self.shape.size, self.format.element_size());
+        let (row, slice) = match self.shape.dim {
+            ImageDim::LineArray => (layout.array_pitch, 0),
+            ImageDim::PlaneArray => (layout.row_pitch, layout.array_pitch),
+            _ => (layout.row_pitch, layout.depth_pitch),
+        };
+        let row_pitch = if rows > 1 { row } else { width };
+        let slice_pitch = if slices > 1 { slice } else { row_pitch * rows };
+        Layout { offset: layout.offset, row_pitch, slice_pitch }
     }
 }
 
@@ -119,12 +168,11 @@ impl Resource for Texels {
     }
 
     fn allocate(&self, gpu: &'static Gpu) -> Result<()> {
-        let is_here = |(device, _): &(&Device, _)| *device == gpu.device;
-        if !self.images.lock().iter().any(is_here) {
+        if self.on(gpu, |_| ()).is_none() {
             // Creating takes the recorder's lock, under which `handle` takes ours.
-            let image = self.create(gpu)?;
+            let copy = self.create(gpu)?;
             // If another thread got here first its image is the one in use, and this is a spare.
-            self.images.lock().push((gpu.device, image));
+            self.copies.lock().push(copy);
         }
         Ok(())
     }

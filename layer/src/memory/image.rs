@@ -13,6 +13,7 @@ pub(crate) struct DeviceImage {
     pub handle: vk::Image,
     gpu: &'static Gpu,
     memory: Allocation,
+    is_linear: bool,
 }
 
 impl Gpu {
@@ -20,18 +21,18 @@ impl Gpu {
     pub fn create_image(&'static self, info: &vk::ImageCreateInfo) -> Result<Arc<DeviceImage>> {
         // SAFETY: the caller has checked the description against the device's formats and limits.
         let handle = unsafe { self.vk.create_image(info, None) }?;
-        let mut image = DeviceImage { handle, gpu: self, memory: Allocation::default() };
+        let is_linear = info.tiling == vk::ImageTiling::LINEAR;
+        let mut image = DeviceImage { handle, gpu: self, memory: Allocation::default(), is_linear };
         // SAFETY: the image was just created, and gets memory that meets its requirements.
         unsafe {
             let requirements = self.vk.get_image_memory_requirements(handle);
-            let linear = info.tiling == vk::ImageTiling::LINEAR;
             image.memory =
-                self.making_room(|| self.memory.take(Heap::Device, requirements, linear))?;
+                self.making_room(|| self.memory.take(Heap::Device, requirements, is_linear))?;
             self.vk.bind_image_memory(handle, image.memory.memory(), image.memory.offset())?;
         }
         let image = Arc::new(image);
         self.record(|recorder| {
-            make_general(recorder, handle);
+            make_general(recorder, handle, info.initial_layout);
             recorder.keep(image.clone());
             Ok(())
         })?;
@@ -39,7 +40,20 @@ impl Gpu {
     }
 }
 
-fn make_general(recorder: &Recorder, image: vk::Image) {
+impl DeviceImage {
+    /// Where the host sees an image that has linear tiling. The offset is an address.
+    pub fn host_layout(&self) -> Option<vk::SubresourceLayout> {
+        let is_coherent =
+            self.memory.memory_properties().contains(vk::MemoryPropertyFlags::HOST_COHERENT);
+        let start = self.memory.mapped_ptr().filter(|_| self.is_linear && is_coherent)?;
+        let first = vk::ImageSubresource::default().aspect_mask(vk::ImageAspectFlags::COLOR);
+        // SAFETY: the image is linear, and every image has this subresource.
+        let layout = unsafe { self.gpu.vk.get_image_subresource_layout(self.handle, first) };
+        Some(layout.offset(layout.offset + start.as_ptr().expose_provenance() as u64))
+    }
+}
+
+fn make_general(recorder: &Recorder, image: vk::Image, initial: vk::ImageLayout) {
     let whole = vk::ImageSubresourceRange::default()
         .aspect_mask(vk::ImageAspectFlags::COLOR)
         .level_count(vk::REMAINING_MIP_LEVELS)
@@ -47,7 +61,7 @@ fn make_general(recorder: &Recorder, image: vk::Image) {
     let barrier = vk::ImageMemoryBarrier::default()
         .image(image)
         .subresource_range(whole)
-        .old_layout(vk::ImageLayout::UNDEFINED)
+        .old_layout(initial)
         .new_layout(vk::ImageLayout::GENERAL)
         .src_queue_family_index(vk::QUEUE_FAMILY_IGNORED)
         .dst_queue_family_index(vk::QUEUE_FAMILY_IGNORED)

@@ -56,8 +56,14 @@ pub(crate) struct Transfer {
     /// Rows are split only at multiples of this.
     unit: u64,
     record: RecordChunk,
-    /// The device's side, if it is linear.
-    linear: Option<(Buffer, Layout)>,
+    side: DeviceSide,
+}
+
+/// What a transfer reads or writes on the device.
+enum DeviceSide {
+    Buffer(Buffer, Layout),
+    /// Gives the region's place in host memory, on a device where it has one.
+    Image(Box<dyn Fn(&Gpu) -> Option<Layout> + Send + Sync>),
 }
 
 /// How a transfer is done.
@@ -86,7 +92,7 @@ impl Command {
         layout: Layout,
         host: HostRegion,
     ) -> Self {
-        let linear = Some((buffer.clone(), layout));
+        let side = DeviceSide::Buffer(buffer.clone(), layout);
         let (resource, buffer) = (buffer.resource(), buffer.clone());
         let record = Box::new(move |recorder: &mut Recorder, chunk: &Chunk| {
             let staging = (chunk.staging, Layout::packed(0, chunk.extent));
@@ -94,21 +100,24 @@ impl Command {
             let (from, to) = direction.order(staging, device);
             recorder.copy(from.0, from.1, to.0, to.1, chunk.extent)
         });
-        let transfer = Transfer { direction, host, unit: 1, record, linear };
+        let transfer = Transfer { direction, host, unit: 1, record, side };
         Self::new(Work::Transfer(Arc::new(transfer)))
             .moving(host.size())
             .using(resource, direction.access())
     }
 
-    /// A transfer through staging memory, in chunks that split rows only at multiples of `unit`
-    /// bytes. `record` copies one chunk to or from the device, on any thread.
+    /// A transfer of an image's region, which `mapped` finds if the host can reach it. Otherwise it
+    /// goes through staging memory, in chunks that split rows only at multiples of `unit` bytes.
+    /// `record` copies one chunk to or from the device, on any thread.
     pub(crate) fn staged(
         direction: Direction,
         host: HostRegion,
         unit: u64,
+        mapped: impl Fn(&Gpu) -> Option<Layout> + Send + Sync + 'static,
         record: impl Fn(&mut Recorder, &Chunk) -> Result<()> + Send + Sync + 'static,
     ) -> Self {
-        let transfer = Transfer { direction, host, unit, record: Box::new(record), linear: None };
+        let side = DeviceSide::Image(Box::new(mapped));
+        let transfer = Transfer { direction, host, unit, record: Box::new(record), side };
         Self::new(Work::Transfer(Arc::new(transfer))).moving(host.size())
     }
 }
@@ -118,8 +127,9 @@ impl Transfer {
         // On unified memory, a kernel further down the stream may read what a download writes.
         let may_end_late =
             self.direction == Direction::ToDevice || !gpu.device.properties().unified_memory;
-        match &self.linear {
-            Some((buffer, _)) if buffer.is_in_place(gpu) => Route::InPlace,
+        match &self.side {
+            DeviceSide::Buffer(buffer, _) if buffer.is_in_place(gpu) => Route::InPlace,
+            DeviceSide::Image(mapped) if mapped(gpu).is_some() => Route::InPlace,
             _ if self.host.size() <= SMALL && may_end_late => Route::Whole,
             _ => Route::Chunked,
         }
@@ -181,15 +191,21 @@ impl Transfer {
 
     /// Returns when it has finished with the host's memory.
     pub fn run(self: &Arc<Self>, gpu: &'static Gpu) -> Result<()> {
-        match (self.route(gpu), &self.linear) {
-            (Route::InPlace, Some((buffer, layout))) => {
-                let HostRegion { layout: host, extent } = self.host;
+        let HostRegion { layout: host, extent } = self.host;
+        let copy = |device| {
+            let (from, to) = self.direction.order(host, device);
+            // SAFETY: the region is valid, and the box lies in the device's memory.
+            unsafe { host::copy_on_threads(from, to, extent) }
+        };
+        match (self.route(gpu), &self.side) {
+            (Route::InPlace, DeviceSide::Buffer(buffer, layout)) => {
                 let range = layout.offset..layout.end(extent);
                 buffer.visit(gpu, range, self.direction.access(), |address| {
-                    let (from, to) = self.direction.order(host, layout.advanced([address, 0, 0]));
-                    // SAFETY: the region is valid, and the box lies in the buffer.
-                    unsafe { host::copy_on_threads(from, to, extent) }
+                    copy(layout.advanced([address, 0, 0]))
                 })
+            }
+            (Route::InPlace, DeviceSide::Image(mapped)) => {
+                mapped(gpu).map_or_else(|| self.run_chunked(gpu), copy)
             }
             (Route::Whole, _) if self.direction == Direction::ToDevice => {
                 self.record_whole(gpu, |record| gpu.record(record)).map(drop)

@@ -8,6 +8,7 @@
 // The kinds of stored texel.
 #define IMAGE_FLOAT 0
 #define IMAGE_SRGB 1
+#define IMAGE_NORMALIZED 2
 #define IMAGE_565 4
 #define IMAGE_555 5
 #define IMAGE_101010 6
@@ -81,15 +82,21 @@ static float4 image_decode_srgb(float4 stored) {
     return (float4)(select(curved, c * (1.0f / 12.92f), c <= 0.04045f), stored.w);
 }
 
+// It gives exact levels, since OpenCL allows no error in alpha and devices round as they please.
 static float4 image_encode_srgb(float4 colour) {
-    float3 c = image_unit(colour).xyz;
+    colour = image_unit(colour);
+    float3 c = colour.xyz;
     float3 curved = 1.055f * native_powr(c, (float3)(1.0f / 2.4f)) - 0.055f;
-    return (float4)(select(curved, c * 12.92f, c < 0.0031308f), colour.w);
+    colour.xyz = select(curved, c * 12.92f, c < 0.0031308f);
+    return rint(colour * 255.0f) * (1.0f / 255);
 }
 
 // What to give a store to an image of floating-point or normalized channels.
 static float4 image_encode(uint state, float4 colour) {
     if (image_kind(state) == IMAGE_SRGB)
         colour = image_encode_srgb(colour);
+    // Vulkan does not say what level a NaN becomes.
+    if (image_kind(state) == IMAGE_NORMALIZED)
+        colour = select(colour, (float4)0.0f, isnan(colour));
     return as_float4(image_to_stored(state, as_uint4(colour)));
 }
