@@ -88,6 +88,8 @@ bitflags::bitflags! {
         const WIDE_FENCE = 1 << 14;
         /// A sub-group's barrier waits for the whole work-group.
         const WIDE_SUB_GROUP_BARRIER = 1 << 15;
+        /// Samplers blend 8-bit normalized texels in 8-bit arithmetic, and can be a level out.
+        const COARSE_FILTER = 1 << 16;
     }
 }
 

@@ -47,7 +47,7 @@ pub(super) fn look_up(probe: &Probe) -> Known {
             let release = mesa_release(&info).unwrap_or(OLD_LAVAPIPE + 1);
             let old = Quirks::LOOP_BREAK | Quirks::LOOP_CAP | Quirks::FOLDS_ZERO;
             known.quirks.set(old | Quirks::WIDE_FENCE, release < SOUND_LAVAPIPE);
-            known.quirks |= Quirks::WIDE_SUB_GROUP_BARRIER;
+            known.quirks |= Quirks::WIDE_SUB_GROUP_BARRIER | Quirks::COARSE_FILTER;
             known.quirks.set(Quirks::UNIFORM_LOAD, release > OLD_LAVAPIPE);
             known.capabilities = Capabilities::EXACT_SQRT_64;
             known.capabilities.set(Capabilities::DENORMALS_64, release <= OLD_LAVAPIPE);
@@ -86,7 +86,7 @@ mod tests {
     fn an_untested_lavapipe_gets_the_quirks_of_both_its_neighbours() {
         let old = lavapipe(c"Mesa 22.3.6 (LLVM 15.0.6)");
         let new = lavapipe(c"Mesa 26.2.3 (LLVM 23.1.1)");
-        let both = Quirks::WIDE_SUB_GROUP_BARRIER;
+        let both = Quirks::WIDE_SUB_GROUP_BARRIER | Quirks::COARSE_FILTER;
         let loops = Quirks::LOOP_BREAK | Quirks::LOOP_CAP;
         assert_eq!(old, both | loops | Quirks::FOLDS_ZERO | Quirks::WIDE_FENCE);
         assert_eq!(new, both | Quirks::UNIFORM_LOAD);

@@ -8,7 +8,7 @@
 //! | 0..8 | the swizzle from a texel to a colour |
 //! | 8..16 | the swizzle from a colour to a texel |
 //! | 16..20 | the kind of texel |
-//! | 20 | no Vulkan sampler can filter the image |
+//! | 20 | no Vulkan sampler can filter the image well |
 //! | 24..32 | the SPIR-V format to declare for a storage image, or 0 |
 
 use ash::vk::FormatFeatureFlags as Features;
@@ -16,7 +16,7 @@ use vkcl_ir::{ImageAccess, ImageDim};
 
 use super::format::{IDENTITY, Swizzle};
 use super::{ChannelType, Format, support};
-use crate::{Capabilities, Device};
+use crate::{Capabilities, Device, Quirks};
 
 const FILTER_BY_FETCHES: u32 = 1 << 20;
 
@@ -40,8 +40,11 @@ fn sampled(device: &Device, format: Format) -> u32 {
     if format.is_packed() {
         return kind(format) | FILTER_BY_FETCHES;
     }
+    let is_coarse = device.target().quirks.contains(Quirks::COARSE_FILTER)
+        && format.data == ChannelType::Unorm8
+        && !format.order.is_srgb();
     let filters = || support::has(device, format.sampled(), Features::SAMPLED_IMAGE_FILTER_LINEAR);
-    if format.data.is_integer() || filters() { 0 } else { FILTER_BY_FETCHES }
+    if format.data.is_integer() || (!is_coarse && filters()) { 0 } else { FILTER_BY_FETCHES }
 }
 
 fn swizzle(swizzle: Swizzle) -> u32 {

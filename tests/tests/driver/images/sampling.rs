@@ -115,6 +115,21 @@ fn linear() {
 }
 
 #[test]
+fn a_blend_of_bytes_falls_between_their_levels() {
+    let source = "kernel void k(image1d_t image, global float *out) {
+        const sampler_t sampler = CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_LINEAR;
+        *out = read_imagef(image, sampler, 1.0f).x * 255;
+    }";
+    vkcl_tests::run(|rig| {
+        let picture = Picture::new(rig, LINE, (CL_RGBA, CL_UNORM_INT8), 1);
+        rig.queue.write_image(&picture.image, [0; 3], [2, 1, 1], &[[10u8; 4], [11; 4]]).unwrap();
+        let mut out = vec![0f32];
+        rig.run(source, &[1], &mut [&mut &picture.image, &mut out]);
+        assert!((out[0] - 10.5).abs() < 0.1, "{out:?}");
+    });
+}
+
+#[test]
 fn each_order_has_its_border() {
     vkcl_tests::run(|rig| {
         let formats = rig.context.image_formats(CL_MEM_READ_ONLY, VOLUME.code).unwrap();
