@@ -130,7 +130,7 @@ fn export(unit: &Unit, context: &Context, config: &Config) -> Library {
         let (root, text) = match function.body {
             Body::Op(op) => (None, op.to_string()),
             Body::Map(lane) => (Some(lane), symbol(lane)),
-            Body::Source(..) | Body::Missing => (Some(id), String::new()),
+            _ => (Some(id), String::new()),
         };
         roots.extend(root);
         let overload = Overload {
@@ -141,7 +141,7 @@ fn export(unit: &Unit, context: &Context, config: &Config) -> Library {
             implementation: match function.body {
                 Body::Op(_) => Implementation::Op(&text),
                 Body::Map(_) => Implementation::Map(&text),
-                Body::Source(..) | Body::Missing => Implementation::Function,
+                _ => Implementation::Function,
             },
         };
         *overloads.entry(name(id).into()).or_default() += &format!("{overload}\n");

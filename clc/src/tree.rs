@@ -193,6 +193,8 @@ pub(crate) enum Body {
     #[default]
     Missing,
     Source(Rc<[VarId]>, Run),
+    /// It was checked, and no kernel reaches it.
+    Dropped,
     /// One IR operation, in the library.
     Op(Op),
     /// Another function for each lane, in the library.
@@ -232,6 +234,28 @@ pub(crate) struct Unit {
     pub switches: PrimaryMap<SwitchId, Switch>,
     pub variables: PrimaryMap<VarId, Variable>,
     pub functions: PrimaryMap<FuncId, Function>,
+}
+
+/// The arenas of a unit that only the bodies of functions refer to.
+#[derive(Default)]
+pub(crate) struct Trees {
+    exprs: PrimaryMap<ExprId, Expr>,
+    lists: Vec<ExprId>,
+    stmts: Vec<Stmt>,
+}
+
+impl Trees {
+    pub fn swap(&mut self, unit: &mut Unit) {
+        std::mem::swap(&mut self.exprs, &mut unit.exprs);
+        std::mem::swap(&mut self.lists, &mut unit.lists);
+        std::mem::swap(&mut self.stmts, &mut unit.stmts);
+    }
+
+    pub fn clear(&mut self) {
+        self.exprs.clear();
+        self.lists.clear();
+        self.stmts.clear();
+    }
 }
 
 impl Unit {

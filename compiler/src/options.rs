@@ -49,18 +49,8 @@ pub struct Options {
 }
 
 /// Options that allow something that vkcl has no use for, or ask for what it always does.
-const IGNORED_WHEN_COMPILING: &[&str] = &[
-    "-cl-opt-disable",
-    "-cl-strict-aliasing",
-    "-cl-kernel-arg-info",
-    "-g",
-    "-O",
-    "-O0",
-    "-O1",
-    "-O2",
-    "-O3",
-    "-Os",
-];
+const IGNORED_WHEN_COMPILING: &[&str] =
+    &["-cl-opt-disable", "-cl-strict-aliasing", "-g", "-O", "-O0", "-O1", "-O2", "-O3", "-Os"];
 
 impl Options {
     /// Parses the text that the application gave. Empty text gives the defaults.
@@ -133,6 +123,7 @@ impl Options {
             }
             "-cl-fp32-correctly-rounded-divide-sqrt" => self.exact_divide = true,
             "-cl-uniform-work-group-size" => self.uniform_groups = true,
+            "-cl-kernel-arg-info" => config.arg_info = true,
             "-w" => config.warnings = Warnings::Ignore,
             "-Werror" if config.warnings != Warnings::Ignore => config.warnings = Warnings::Deny,
             // Other compilers' switches for single warnings.

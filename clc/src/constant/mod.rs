@@ -122,6 +122,10 @@ impl<'a> Evaluator<'a> {
             return Some(());
         }
         let size = types.size(ty.lane());
+        if let ExprKind::Const(bits) = self.unit.exprs[expr].kind {
+            data.write(offset, &bits.to_le_bytes()[..size as usize]);
+            return Some(());
+        }
         match self.value(expr)? {
             Constant::Lanes(lanes) => {
                 for (lane, index) in lanes.iter().zip(0..) {

@@ -129,7 +129,7 @@ impl<'a> Lowerer<'a> {
 
     fn define_function(&mut self, id: FuncId, func: Func) {
         let function = &self.unit.functions[id];
-        if matches!(function.body, Body::Missing | Body::Map(_)) {
+        if matches!(function.body, Body::Missing | Body::Dropped | Body::Map(_)) {
             return;
         }
         let mut lowered = self.module.functions[func].clone();

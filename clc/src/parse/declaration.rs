@@ -5,8 +5,9 @@ use vkcl_ir::Space;
 use super::specifier::Specifiers;
 use super::{Parsed, Parser};
 use crate::lex::{Keyword, Punct, TokenKind};
-use crate::sema::{Declaration, Elements, Storage};
-use crate::tree::{StmtKind, VarId};
+use crate::sema::{Declaration, Elements, Param, Storage};
+use crate::source::Loc;
+use crate::tree::{Body, FuncId, Function, StmtKind, VarId};
 use crate::types::Ty;
 
 impl Parser<'_> {
@@ -54,6 +55,9 @@ impl Parser<'_> {
             (None, false) if kernel || inline => {
                 return Err(self.error(loc, "only a function can be 'kernel' or 'inline'"));
             }
+            (None, false) if self.sema.function.is_none() => {
+                self.transient(|this| this.variable(&declaration))?
+            }
             (None, false) => self.variable(&declaration)?,
             (Some(_), true) => self.sema.error(loc, "a typedef cannot name a function type"),
             (Some(_), false) if declarator.variadic && self.sema.text(name) == "printf" => {}
@@ -63,11 +67,30 @@ impl Parser<'_> {
                 }
                 let id = self.sema.declare_function(&declaration, &params);
                 if self.token.is(Punct::LBrace) && self.sema.function.is_none() {
-                    return self.function_body(id, &params, loc).map(|()| true);
+                    return self.function_definition(id, &params, loc).map(|()| true);
                 }
             }
         }
         Ok(false)
+    }
+
+    fn function_definition(&mut self, id: FuncId, params: &[Param], loc: Loc) -> Parsed<()> {
+        let Function { name, kernel, .. } = &self.sema.unit.functions[id];
+        if kernel.is_some() || self.needed.as_ref().is_none_or(|needed| needed[name.index()]) {
+            return self.function_body(id, params, loc);
+        }
+        let result = self.transient(|this| this.function_body(id, params, loc));
+        self.sema.unit.functions[id].body = Body::Dropped;
+        result
+    }
+
+    /// Reads something whose expressions and statements are not needed afterwards.
+    fn transient<T>(&mut self, parse: impl FnOnce(&mut Self) -> T) -> T {
+        self.spare.swap(&mut self.sema.unit);
+        let result = parse(self);
+        self.spare.swap(&mut self.sema.unit);
+        self.spare.clear();
+        result
     }
 
     fn variable(&mut self, declaration: &Declaration) -> Parsed<()> {

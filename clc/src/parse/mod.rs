@@ -9,6 +9,7 @@ mod designator;
 mod expr;
 mod initializer;
 mod pragma;
+mod reach;
 mod specifier;
 mod stmt;
 mod tagged;
@@ -17,7 +18,7 @@ use crate::lex::{Keyword, Punct, Symbol, Token, TokenKind};
 use crate::library::Builtins;
 use crate::sema::Sema;
 use crate::source::Loc;
-use crate::tree::Unit;
+use crate::tree::{Trees, Unit};
 use crate::{Config, Context};
 
 pub(crate) use attribute::is_attribute;
@@ -45,6 +46,8 @@ pub(crate) fn unit(
             token.kind = TokenKind::Ident;
         }
     }
+    let whole = config.separate || builtins.is_none();
+    let needed = (!whole).then(|| reach::needed_names(&tokens, context.symbols.count()));
     let mut parser = Parser {
         token: *tokens.first()?,
         tokens: &tokens,
@@ -55,6 +58,8 @@ pub(crate) fn unit(
         saved_packs: Vec::new(),
         reach: 0,
         repeats: 0,
+        needed,
+        spare: Trees::default(),
         flow: stmt::Flow::default(),
         sema: Sema::new(context, config, builtins),
     };
@@ -82,6 +87,10 @@ struct Parser<'a> {
     reach: u64,
     /// How many values range designators have added.
     repeats: u64,
+    /// For each symbol, whether the function of that name may be lowered. Without it, all may.
+    needed: Option<Vec<bool>>,
+    /// Where the other functions are checked.
+    spare: Trees,
     flow: stmt::Flow,
     sema: Sema<'a>,
 }

@@ -12,7 +12,7 @@ const INCLUDE_DEPTH: usize = 200;
 /// The tokens that are left after preprocessing.
 const TOKENS: usize = 16 << 20;
 /// The tokens that macros copy, and the bytes that they paste or stringify.
-const EXPANSION_WORK: usize = 48 << 20;
+const EXPANSION_WORK: usize = 32 << 20;
 /// Macro calls within arguments, and parentheses and operators within `#if`.
 const NESTING: usize = 1024;
 

@@ -3,6 +3,8 @@
 use vkcl_ir::Space;
 
 use super::Sema;
+use crate::constant::scalar;
+use crate::lex::Punct;
 use crate::source::Loc;
 use crate::tree::{ExprId, ExprKind};
 use crate::types::{Kind, Prim, Qual, Quals, Ty};
@@ -102,6 +104,11 @@ impl Sema<'_> {
         if from == to || from == Ty::ERROR {
             return expr;
         }
+        if let (Some(bits), Some(source), Some(target)) =
+            (self.as_const(expr), from.prim(), to.prim())
+        {
+            return self.node(ExprKind::Const(scalar::convert(source, target, bits)), to, loc);
+        }
         if let ExprKind::Convert(inner) = self.unit.exprs[expr].kind
             && to.lane() == Ty::BOOL
             && self.ty(inner) == to
@@ -109,17 +116,18 @@ impl Sema<'_> {
             return inner;
         }
         if to.is_vector() && !from.is_vector() {
-            expr = self.lane_for(expr, to.lane());
+            expr = self.convert(expr, to.lane());
         }
         self.folded(ExprKind::Convert(expr), to, loc, &[expr])
     }
 
-    /// A scalar as one lane of a vector, where a true `bool` is -1.
-    fn lane_for(&mut self, mut scalar: ExprId, lane: Ty) -> ExprId {
-        if self.ty(scalar) == Ty::BOOL && lane != Ty::BOOL {
-            scalar = self.unary(crate::lex::Punct::Minus, scalar, self.loc(scalar));
+    /// Converts for a cast or an assignment. There, unlike in arithmetic, a true `bool` fills a
+    /// vector with -1.
+    fn convert_whole(&mut self, mut expr: ExprId, to: Ty) -> ExprId {
+        if self.ty(expr) == Ty::BOOL && to.is_vector() {
+            expr = self.unary(Punct::Minus, expr, self.loc(expr));
         }
-        self.convert(scalar, lane)
+        self.convert(expr, to)
     }
 
     /// Whether a scalar is other than zero.
@@ -218,7 +226,7 @@ impl Sema<'_> {
             Some(_) if self.overflows(expr, to) => {
                 "converting {} to {} changes the constant's value"
             }
-            Some(_) => return self.convert(expr, to),
+            Some(_) => return self.convert_whole(expr, to),
             None if pointers == [true; 2] => {
                 let text = "converting {} to {} changes the address space of the pointer";
                 return self.mismatch(loc, text, &[from, to]);
@@ -284,7 +292,7 @@ impl Sema<'_> {
             return self.mismatch(loc, "invalid cast from {} to {}", &[from, to]);
         }
         self.check_half(to, loc);
-        self.convert(expr, to)
+        self.convert_whole(expr, to)
     }
 
     /// `__builtin_convertvector`

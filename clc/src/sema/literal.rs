@@ -23,6 +23,15 @@ fn integer_type(integer: Integer) -> Prim {
 
 impl Sema<'_> {
     pub fn number(&mut self, spelling: Symbol, loc: Loc) -> ExprId {
+        if let Some((prim, bits)) = self.numbers[spelling.index()] {
+            return self.node(ExprKind::Const(bits), Ty::scalar(prim), loc);
+        }
+        let number = self.read_number(spelling, loc);
+        self.numbers[spelling.index()] = self.ty(number).prim().zip(self.as_const(number));
+        number
+    }
+
+    fn read_number(&mut self, spelling: Symbol, loc: Loc) -> ExprId {
         let (digits, suffix) = match literal::number(self.text(spelling)) {
             Ok(Number::Integer(integer)) => {
                 return self.constant(Ty::scalar(integer_type(integer)), integer.value, loc);

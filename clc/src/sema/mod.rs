@@ -29,7 +29,7 @@ use crate::lex::Symbol;
 use crate::library::Builtins;
 use crate::source::Loc;
 use crate::tree::{Expr, ExprId, ExprKind, FuncId, Run, Unit, VarId};
-use crate::types::{Qual, Ty};
+use crate::types::{Prim, Qual, Ty};
 use crate::{Config, Context};
 
 /// The optional parts of the language that this compilation has.
@@ -129,6 +129,8 @@ pub(crate) struct Sema<'a> {
     /// The variables that other declarations can refer to by name.
     linked: FxHashMap<Symbol, VarId>,
     strings: FxHashMap<Vec<u8>, VarId>,
+    /// The value of each symbol that has been read as a number.
+    numbers: Vec<Option<(Prim, u64)>>,
     /// The bytes of the initial values that have been evaluated.
     initial_bytes: u64,
 }
@@ -138,6 +140,7 @@ impl<'a> Sema<'a> {
     pub fn new(context: &'a mut Context, config: &'a Config, builtins: Option<Builtins>) -> Self {
         Self {
             scopes: scope::Scopes::new(context.symbols.count()),
+            numbers: vec![None; context.symbols.count()],
             context,
             config,
             dialect: Dialect::new(config, builtins.is_none()),

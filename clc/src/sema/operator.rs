@@ -3,6 +3,7 @@
 use vkcl_ir::{BinaryOp, CompareOp, UnaryOp};
 
 use super::Sema;
+use crate::constant::scalar;
 use crate::lex::Punct;
 use crate::source::Loc;
 use crate::tree::{ExprId, ExprKind};
@@ -92,7 +93,9 @@ impl Sema<'_> {
 
     fn arithmetic(&mut self, op: BinaryOp, ty: Ty, a: ExprId, b: ExprId, loc: Loc) -> ExprId {
         let (a, b) = (self.convert(a, ty), self.convert(b, ty));
-        self.folded(ExprKind::Binary(op, a, b), ty, loc, &[a, b])
+        let constants = self.as_const(a).zip(self.as_const(b));
+        let bits = constants.and_then(|(a, b)| scalar::binary(op, self.unit.types.ir(ty), a, b));
+        self.node(bits.map_or(ExprKind::Binary(op, a, b), ExprKind::Const), ty, loc)
     }
 
     /// Any binary operator but an assignment.

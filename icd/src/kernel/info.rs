@@ -52,6 +52,11 @@ pub fn get_kernel_arg_info(
 ) -> Result {
     let kernel = kernel.get("kernel")?;
     let arg = kernel.parameter(arg_index)?;
+    ensure!(
+        !kernel.definition().info.hides_args,
+        CL_KERNEL_ARG_INFO_NOT_AVAILABLE,
+        "the program was built without -cl-kernel-arg-info"
+    );
     let answer = Answer::new(size, value, size_ret);
     match name {
         CL_KERNEL_ARG_ADDRESS_QUALIFIER => answer.put(match arg.kind {

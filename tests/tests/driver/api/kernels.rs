@@ -11,7 +11,7 @@ fn arguments_are_checked_and_described() {
         kernel void k(global const float4 *restrict in, local int *scratch, int3 size,
                       write_only image2d_t out, sampler_t sampler) {}";
     vkcl_tests::run(|rig| {
-        let (kernel, buffer) = (rig.kernel(SOURCE, ""), rig.buffer(&[0; 4]));
+        let (kernel, buffer) = (rig.kernel(SOURCE, "-cl-kernel-arg-info"), rig.buffer(&[0; 4]));
         let image = |flags, kind| {
             rig.context.image(flags, (CL_RGBA, CL_FLOAT), &image_desc(kind, [2; 3])).unwrap()
         };

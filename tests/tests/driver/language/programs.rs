@@ -92,6 +92,8 @@ fn arguments_are_described_as_written() {
         let source = "typedef float real; struct s { int a; }; enum e { E };
             kernel void k(const global real *restrict a, constant unsigned int b[], struct s c, enum e d,
                           write_only image2d_t e, volatile local uchar4 *f) {}";
+        let hidden = rig.kernel(source, "").arg_info(0, CL_KERNEL_ARG_NAME);
+        assert_eq!(hidden.unwrap_err().code, CL_KERNEL_ARG_INFO_NOT_AVAILABLE);
         let kernel = rig.kernel(source, "-cl-kernel-arg-info");
         let text = |index, name| String::from_utf8(kernel.arg_info(index, name).unwrap()).unwrap();
         let described = (0..6).map(|index| {
