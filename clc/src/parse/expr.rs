@@ -157,7 +157,12 @@ impl Parser<'_> {
             && !self.starts_type(self.peek())
         {
             match self.arguments()?[..] {
-                [value] => self.sema.cast(ty.ty, value, loc),
+                // This is a literal, not a cast, so a true `bool` gives lanes of 1.
+                [value] => {
+                    let value = self.sema.rvalue(value);
+                    let value = self.sema.promote(value);
+                    self.sema.cast(ty.ty, value, loc)
+                }
                 ref parts => self.sema.vector(ty.ty, parts, false, loc),
             }
         } else {

@@ -32,7 +32,7 @@ void operators(CONTEXT) {
     CHECK(SAME(reals > 0, (int2)(-1, 0)) && SAME(!reals, (int2)(0, -1)) && SAME(reals * 2, (float2)(2, 0)));
     CHECK(SAME(reals && 1, (int2)(-1, 0)) && SAME(reals || reals.yx, (int2)(-1)));
     int2 mask = (int2)(N(1), INT_MIN);
-    CHECK(SAME(reals * (bool)N(1), reals) && SAME((float2)(bool)N(1), (float2)-1));
+    CHECK(SAME(reals * (bool)N(1), reals) && SAME((float2)(bool)N(1), (float2)-1) && (int2)(true).x == 1);
     CHECK(SAME(mask ? reals : 5.0f, (float2)(5, 0)) && SAME(mask ? 1 : 2, (int2)(2, 1)));
     CHECK(SAME(zero ? mask : 3, (int2)3) && SAME(mask++, (int2)(1, INT_MIN)) && mask.x == 2);
     CHECK(SAME((int2)(N(-7), 7) / 2, (int2)(-3, 3)) && SAME((long2)(N(-8)) >> (long2)(1, 65), (long2)-4));
