@@ -73,8 +73,6 @@ pub struct Config {
     pub float: FloatOptions,
     /// Whether the local size must divide the global size: below OpenCL C 2.0, or by option.
     pub uniform_groups: bool,
-    /// `-cl-kernel-arg-info`
-    pub arg_info: bool,
     /// Whether the unit may be linked with others, so that all its external symbols are needed.
     pub separate: bool,
     /// What becomes of warnings.
@@ -93,7 +91,6 @@ impl Default for Config {
             headers: Vec::new(),
             float: FloatOptions::empty(),
             uniform_groups: true,
-            arg_info: false,
             separate: false,
             warnings: Warnings::Report,
         }

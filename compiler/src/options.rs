@@ -44,6 +44,7 @@ pub struct Options {
     enable_link_options: bool,
     pub(crate) uniform_groups: bool,
     exact_divide: bool,
+    arg_info: bool,
     /// The settings that need no device.
     config: Config,
 }
@@ -66,6 +67,7 @@ impl Options {
             enable_link_options: false,
             uniform_groups: false,
             exact_divide: false,
+            arg_info: false,
             config: Config::default(),
         };
         let mut words = words.into_iter();
@@ -123,7 +125,7 @@ impl Options {
             }
             "-cl-fp32-correctly-rounded-divide-sqrt" => self.exact_divide = true,
             "-cl-uniform-work-group-size" => self.uniform_groups = true,
-            "-cl-kernel-arg-info" => config.arg_info = true,
+            "-cl-kernel-arg-info" => self.arg_info = true,
             "-w" => config.warnings = Warnings::Ignore,
             "-Werror" if config.warnings != Warnings::Ignore => config.warnings = Warnings::Deny,
             // Other compilers' switches for single warnings.
@@ -152,6 +154,11 @@ impl Options {
             _ => self.config.include_dirs.push(OsStr::from_bytes(&operand).into()),
         }
         Ok(true)
+    }
+
+    /// Whether they have `-cl-kernel-arg-info`.
+    pub fn asks_for_arg_info(&self) -> bool {
+        self.arg_info
     }
 
     /// The version of OpenCL C that they ask for, as in `__OPENCL_C_VERSION__`.

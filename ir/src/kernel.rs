@@ -99,6 +99,4 @@ pub struct KernelInfo {
     pub uniform_groups: bool,
     /// Whether built-in functions may have the accuracy of `-cl-unsafe-math-optimizations`.
     pub relaxed_math: bool,
-    /// Whether it was built from source without `-cl-kernel-arg-info`.
-    pub hides_args: bool,
 }

@@ -62,7 +62,6 @@ impl Sema<'_> {
         if !matches!(self.unit.functions[id].body, crate::tree::Body::Source(..)) {
             info.args = params.iter().map(|param| self.kernel_arg(param)).collect();
         }
-        info.hides_args = !self.config.arg_info;
         info.uniform_groups = self.config.uniform_groups;
         info.relaxed_math = self.config.float.contains(FloatOptions::UNSAFE_MATH);
         self.unit.functions[id].kernel = Some(info);

@@ -53,7 +53,7 @@ pub fn get_kernel_arg_info(
     let kernel = kernel.get("kernel")?;
     let arg = kernel.parameter(arg_index)?;
     ensure!(
-        !kernel.definition().info.hides_args,
+        !kernel.instances[0].hides_args,
         CL_KERNEL_ARG_INFO_NOT_AVAILABLE,
         "the program was built without -cl-kernel-arg-info"
     );

@@ -27,6 +27,7 @@ struct Instance {
     executable: Arc<Executable>,
     index: usize,
     allows_empty_local: bool,
+    hides_args: bool,
 }
 
 impl Instance {
@@ -59,17 +60,24 @@ impl Kernel {
         (loaded, attachment): &(Vec<Loaded>, Attachment),
         name: &str,
     ) -> Result<Self> {
-        let instantiate =
-            |Loaded { device, executable, layer, indices, allows_empty_local }: &Loaded| {
-                let index = *indices.get(name)?;
-                Some(Instance {
-                    device: device.clone(),
-                    layer: layer.kernel(index),
-                    executable: executable.clone(),
-                    index,
-                    allows_empty_local: *allows_empty_local,
-                })
-            };
+        let instantiate = |Loaded {
+                               device,
+                               executable,
+                               layer,
+                               indices,
+                               allows_empty_local,
+                               hides_args,
+                           }: &Loaded| {
+            let index = *indices.get(name)?;
+            Some(Instance {
+                device: device.clone(),
+                layer: layer.kernel(index),
+                executable: executable.clone(),
+                index,
+                allows_empty_local: *allows_empty_local,
+                hides_args: *hides_args,
+            })
+        };
         let instances: Vec<_> = loaded.iter().filter_map(instantiate).collect();
         let first = instances.first().ok_or_else(|| {
             error!(CL_INVALID_KERNEL_NAME, "program has no kernel named {name:?}")

@@ -157,7 +157,15 @@ impl Program {
         let allows_empty_local = platform::version() >= Version::V3_1 && !is_old;
         let names = executable.kernels().iter().map(|kernel| kernel.name.clone());
         let indices = Arc::new(names.zip(0..).collect());
-        Ok(Loaded { device: device.clone(), executable, layer, indices, allows_empty_local })
+        let hides_args = self.is_from_source() && !request.options.asks_for_arg_info();
+        Ok(Loaded {
+            device: device.clone(),
+            executable,
+            layer,
+            indices,
+            allows_empty_local,
+            hides_args,
+        })
     }
 
     /// Compiles the source or the intermediate language.

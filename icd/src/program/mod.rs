@@ -52,6 +52,8 @@ pub struct Loaded {
     /// Whether a local argument may have no bytes. OpenCL 3.1 allows it, but source that was
     /// built as an older OpenCL C than the device's keeps the error that its application expects.
     pub allows_empty_local: bool,
+    /// Whether it was built from source without `-cl-kernel-arg-info`.
+    pub hides_args: bool,
 }
 
 /// The state of a program for one device.

@@ -188,8 +188,7 @@ fn function_property(func: &mut Function, line: &mut Line) -> Parsed<()> {
     Ok(())
 }
 
-/// `"attributes" [required_size X Y Z] [size_hint X Y Z] [uniform_groups] [relaxed_math]
-/// [hides_args]`
+/// `"attributes" [required_size X Y Z] [size_hint X Y Z] [uniform_groups] [relaxed_math]`
 fn kernel(line: &mut Line) -> Parsed<KernelInfo> {
     fn size(line: &mut Line, name: &str) -> Parsed<Option<[u32; 3]>> {
         line.eat(name).then(|| Ok([line.number()?, line.number()?, line.number()?])).transpose()
@@ -201,7 +200,6 @@ fn kernel(line: &mut Line) -> Parsed<KernelInfo> {
         size_hint: size(line, "size_hint")?,
         uniform_groups: line.eat("uniform_groups"),
         relaxed_math: line.eat("relaxed_math"),
-        hides_args: line.eat("hides_args"),
     })
 }
 

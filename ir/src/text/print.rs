@@ -202,8 +202,7 @@ impl<'a> Printer<'a> {
             write!(out, " size_hint {x} {y} {z}")?;
         }
         out.push_str(if kernel.uniform_groups { " uniform_groups" } else { "" });
-        out.push_str(if kernel.relaxed_math { " relaxed_math" } else { "" });
-        out.push_str(if kernel.hides_args { " hides_args\n" } else { "\n" });
+        out.push_str(if kernel.relaxed_math { " relaxed_math\n" } else { "\n" });
         for arg in &kernel.args {
             let [name, ty] = [&arg.name, &arg.type_name].map(|text| Quoted(text.as_bytes()));
             write!(out, " arg {name} {ty} {} ", arg.qualifiers.bits())?;
