@@ -110,6 +110,9 @@ fn pipeline(kernel: &Kernel, args: &[ArgValue], variant: &Variant) -> Result<Arc
     if let Some(pipeline) = kernel.existing_pipeline(variant) {
         return Ok(pipeline);
     }
+    if kernel.variants() == 0 {
+        kernel.debut(variant);
+    }
     let (mut rounded, mut total) = (variant.clone(), kernel.local_bytes()?);
     for (state, value) in rounded.arg_states.iter_mut().zip(args) {
         if let &ArgValue::Local(size) = value {

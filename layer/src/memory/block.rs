@@ -1,13 +1,19 @@
 //! A `VkBuffer` and its memory.
 
+use std::sync::atomic::Ordering;
+
 use ash::vk::{self, BufferUsageFlags as Usage};
-use gpu_allocator::vulkan::Allocation;
+use gpu_allocator::vulkan::{Allocation, AllocationScheme};
 
 use super::{ALIGNMENT, Heap};
 use crate::{Error, Gpu, Result, RuntimeCapabilities, exit, region};
 
 const HOST_POINTER: vk::ExternalMemoryHandleTypeFlags =
     vk::ExternalMemoryHandleTypeFlags::HOST_ALLOCATION_EXT;
+
+/// From this size a block shares its `VkDeviceMemory` with no other, as too much would be left over.
+const DEDICATED: u64 = 32 << 20;
+const HUGE_PAGE: u64 = 2 << 20;
 
 pub(super) struct Block {
     pub gpu: &'static Gpu,
@@ -32,9 +38,16 @@ impl Block {
     pub fn new(gpu: &'static Gpu, heap: Heap, size: u64) -> Result<Self> {
         let info = vk::BufferCreateInfo::default().size(size + ALIGNMENT);
         let (mut block, requirements) = Self::unbound(gpu, heap, info)?;
-        let allocation = gpu.memory.take(heap, requirements, true)?;
+        let scheme = match size >= DEDICATED && requirements.size.is_multiple_of(ALIGNMENT) {
+            true => AllocationScheme::DedicatedBuffer(block.buffer),
+            false => AllocationScheme::GpuAllocatorManaged,
+        };
+        let allocation = gpu.memory.take(heap, requirements, true, scheme)?;
         block.mapped =
             allocation.mapped_ptr().map(|start| start.as_ptr().expose_provenance() as u64);
+        if let Some(start) = block.mapped.filter(|_| gpu.device.probe.is_cpu()) {
+            ask_for_huge_pages(start, size);
+        }
         // SAFETY: the memory is used only within the allocation.
         let (memory, offset) = (unsafe { allocation.memory() }, allocation.offset());
         block.backing = Backing::Allocated(allocation);
@@ -72,6 +85,7 @@ impl Block {
             .push_next(&mut flags);
         // SAFETY: as above.
         let memory = unsafe { gpu.vk.allocate_memory(&info, None) }?;
+        gpu.memory.imports.fetch_add(1, Ordering::Relaxed);
         block.backing = Backing::Imported(memory);
         block.mapped = Some(address);
         block.bind(memory, 0)
@@ -141,6 +155,16 @@ impl Block {
     }
 }
 
+/// On a CPU device, this saves most page faults and most misses of the TLB.
+fn ask_for_huge_pages(start: u64, size: u64) {
+    let (first, end) = (start.next_multiple_of(HUGE_PAGE), (start + size) / HUGE_PAGE * HUGE_PAGE);
+    if first < end {
+        let length = (end - first) as usize;
+        // SAFETY: the advice changes no contents, and may be refused.
+        unsafe { libc::madvise(region::pointer(first).cast(), length, libc::MADV_HUGEPAGE) };
+    }
+}
+
 impl Drop for Block {
     fn drop(&mut self) {
         if exit::has_begun() {
@@ -151,8 +175,11 @@ impl Drop for Block {
         match std::mem::take(&mut self.backing) {
             Backing::Unbound => {}
             Backing::Allocated(allocation) => self.gpu.memory.give_back(allocation),
-            // SAFETY: as above.
-            Backing::Imported(memory) => unsafe { self.gpu.vk.free_memory(memory, None) },
+            Backing::Imported(memory) => {
+                // SAFETY: as above.
+                unsafe { self.gpu.vk.free_memory(memory, None) };
+                self.gpu.memory.imports.fetch_sub(1, Ordering::Relaxed);
+            }
         }
     }
 }

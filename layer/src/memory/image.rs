@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use ash::vk;
 use gpu_allocator::vulkan::Allocation;
+use gpu_allocator::vulkan::AllocationScheme::GpuAllocatorManaged;
 
 use super::Heap;
 use crate::{Gpu, Recorder, Result, exit};
@@ -26,8 +27,9 @@ impl Gpu {
         // SAFETY: the image was just created, and gets memory that meets its requirements.
         unsafe {
             let requirements = self.vk.get_image_memory_requirements(handle);
-            image.memory =
-                self.making_room(|| self.memory.take(Heap::Device, requirements, is_linear))?;
+            image.memory = self.making_room(|| {
+                self.memory.take(Heap::Device, requirements, is_linear, GpuAllocatorManaged)
+            })?;
             self.vk.bind_image_memory(handle, image.memory.memory(), image.memory.offset())?;
         }
         let image = Arc::new(image);

@@ -9,7 +9,7 @@ mod image;
 mod pool;
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 
 use ash::vk::{self, MemoryPropertyFlags as Flags};
 use gpu_allocator::vulkan::{self as backing, AllocationScheme, Allocator};
@@ -43,6 +43,8 @@ pub(crate) struct Memory {
     types: [Vec<u32>; 2],
     /// How much more may be taken.
     room: AtomicU64,
+    /// How many blocks are the application's memory.
+    imports: AtomicU32,
 }
 
 /// A position in a `VkBuffer`, which has every usage.
@@ -88,6 +90,7 @@ impl Memory {
         Ok(Self {
             allocator: Mutex::new(allocator),
             pools: Default::default(),
+            imports: AtomicU32::new(0),
             types: [Heap::Device, Heap::Host].map(|heap| rank_types(types, heap, unified)),
             room: AtomicU64::new(if device.probe.is_cpu() { physical_memory() } else { u64::MAX }),
         })
@@ -100,6 +103,7 @@ impl Memory {
         heap: Heap,
         mut requirements: vk::MemoryRequirements,
         linear: bool,
+        allocation_scheme: AllocationScheme,
     ) -> Result<backing::Allocation> {
         fault::inject(FaultSite::Allocate)?;
         let allowed = |index: &&u32| requirements.memory_type_bits & (1 << **index) != 0;
@@ -113,7 +117,7 @@ impl Memory {
             requirements,
             location: MemoryLocation::Unknown,
             linear,
-            allocation_scheme: AllocationScheme::GpuAllocatorManaged,
+            allocation_scheme,
         };
         let attempt = || {
             let mut allocator = self.allocator.lock();
@@ -194,7 +198,11 @@ impl Gpu {
     pub unsafe fn import(&'static self, address: u64, size: u64) -> Option<Allocation> {
         let page = self.device.probe.host_import.min_imported_host_pointer_alignment;
         let alignment = self.device.vk_limits().min_texel_buffer_offset_alignment.max(16);
-        if !self.device.can(RuntimeCapabilities::HOST_IMPORT) || !address.is_multiple_of(alignment)
+        // Each is an allocation of its own, and a device may allow only 4,096.
+        let most = self.device.vk_limits().max_memory_allocation_count / 2;
+        if !self.device.can(RuntimeCapabilities::HOST_IMPORT)
+            || self.memory.imports.load(Ordering::Relaxed) >= most
+            || !address.is_multiple_of(alignment)
         {
             return None;
         }

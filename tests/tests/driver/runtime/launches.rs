@@ -131,3 +131,21 @@ fn a_long_loop_gives_its_result_or_an_error_that_names_the_cure() {
     });
     assert_eq!(output.stdout.contains("cut short"), output.stderr.contains("newer Mesa"));
 }
+
+#[test]
+fn kernels_that_are_compiled_in_advance_run_as_guessed_or_otherwise() {
+    let output = super::discrete().env("VKCL_LOG", "debug").run(|rig| {
+        let kernel =
+            |n| format!("kernel void k{n}(global uint *p) {{ p[get_local_id(0)] += {n}; }}");
+        let program = rig.build((1..=4).map(kernel).collect::<String>(), "");
+        let buffer = rig.buffer(&[0u32; 4]);
+        for (name, size) in [("k1", 4), ("k2", 4), ("k3", 2)] {
+            let kernel = program.kernel(name).unwrap();
+            kernel.set_args(&[&buffer]).unwrap();
+            rig.queue.launch(&kernel, &[size], &[size]).unwrap();
+        }
+        assert_eq!(rig.read(&buffer), [6, 6, 3, 3]);
+    });
+    let shaders = |name| output.stderr.matches(&format!("kernel '{name}': a shader")).count();
+    assert_eq!(["k1", "k2", "k3", "k4"].map(shaders), [1, 1, 2, 1]);
+}

@@ -1,5 +1,7 @@
 //! Programs and kernels on one device, and the pipelines that have been made of them.
 
+mod anticipation;
+
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
@@ -29,6 +31,7 @@ pub(crate) struct Loaded {
     pub scratch: Mutex<Option<Arc<ScratchMemory>>>,
     in_background: bool,
     cache: ProgramCache,
+    last_debut: anticipation::LastDebut,
     kernels: Vec<Compiled>,
 }
 
@@ -90,8 +93,18 @@ impl Program {
         in_background: bool,
     ) -> Self {
         let kernels = executable.kernels().iter().map(|_| Compiled::default()).collect();
-        let (scratch, cache) = (Mutex::new(None), ProgramCache::new(gpu.device.target()));
-        Self(Arc::new(Loaded { gpu, executable, data, scratch, in_background, cache, kernels }))
+        let (scratch, last_debut) = Default::default();
+        let cache = ProgramCache::new(gpu.device.target());
+        Self(Arc::new(Loaded {
+            gpu,
+            executable,
+            data,
+            scratch,
+            in_background,
+            cache,
+            last_debut,
+            kernels,
+        }))
     }
 
     /// The kernel with this index in the executable.

@@ -1,0 +1,56 @@
+//! Compiling kernels before they are launched.
+//!
+//! An application that waits for each kernel's result would wait for each pipeline in turn. But the
+//! kernels of one program are often launched alike. Once two have been, idle cores compile the
+//! following ones for the same launch. A wrong guess costs them a few milliseconds each.
+
+use parking_lot::Mutex;
+use vkcl_ir::{ArgKind, Space};
+use vkcl_legalize::{Facts, Variant};
+
+use super::Kernel;
+use crate::Result;
+use crate::threads::{COMPILERS, cores};
+
+const KERNELS_PER_CORE: usize = 2;
+/// A driver takes a tenth of a second for a function of this many values.
+const MAX_VALUES: usize = 3000;
+
+/// The first launch of the last kernel that had one.
+#[derive(Default)]
+pub(super) struct LastDebut(Mutex<Option<([u32; 3], Facts)>>);
+
+impl Kernel {
+    /// Notes that the application has needed the kernel's first pipeline.
+    pub(crate) fn debut(&self, variant: &Variant) {
+        let (program, launch) = (&self.program, (variant.local_size, variant.facts));
+        if !program.in_background || program.last_debut.0.lock().replace(launch) != Some(launch) {
+            return;
+        }
+        let later = (self.index + 1..program.kernels.len()).take(KERNELS_PER_CORE * cores());
+        for kernel in later.map(|index| Self { index, ..self.clone() }) {
+            if kernel.variants() == 0 && kernel.is_predictable() {
+                // The launch, if there is one, reports any error.
+                COMPILERS.post(move || drop(kernel.anticipate(launch)));
+            }
+        }
+    }
+
+    /// Whether its variants do not depend on the values of its arguments.
+    fn is_predictable(&self) -> bool {
+        self.info().args.iter().all(|arg| {
+            use ArgKind::{Image, Pointer, Sampler};
+            !matches!(arg.kind, Pointer(Space::Local) | Image(..) | Sampler)
+        })
+    }
+
+    fn anticipate(&self, (local_size, facts): ([u32; 3], Facts)) -> Result<()> {
+        let fits = self.info().required_size.is_none_or(|required| required == local_size);
+        if fits && self.program.executable.optimized(self.index)?.values.len() <= MAX_VALUES {
+            let arg_states = vec![0; self.info().args.len()];
+            let enqueued_local_size = local_size;
+            self.pipeline(&Variant { local_size, enqueued_local_size, arg_states, facts })?;
+        }
+        Ok(())
+    }
+}
