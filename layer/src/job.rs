@@ -13,7 +13,7 @@ use crate::command::Work;
 use crate::queue::Lane;
 use crate::task::Task;
 use crate::threads::shield;
-use crate::transfer::Route;
+use crate::transfer::{Route, Transfer};
 use crate::{Command, Error, Gpu, Recorder, Result, now};
 
 pub(crate) type Earlier = SmallVec<[Arc<Task>; 2]>;
@@ -165,12 +165,19 @@ impl Job {
     fn work(&self, gpu: &'static Gpu) -> Result<Started> {
         match &self.command.work {
             Work::Device(work) => self.record(gpu, |recorder| recorder.run(work)),
-            Work::Transfer(transfer) if transfer.route(gpu) == Route::Whole => {
+            Work::Transfer(transfer) if self.ends_in_stream(transfer, gpu) => {
                 transfer.record_whole(gpu, |record| self.record(gpu, record))
             }
             _ => return Ok(Started::Done(gpu.check().and_then(|()| self.command.run_alone(gpu)))),
         }
         .map(Started::Recorded)
+    }
+
+    /// A tiny write that follows nothing ends at once, which saves a round trip to the device.
+    fn ends_in_stream(&self, transfer: &Transfer, gpu: &Gpu) -> bool {
+        let is_first = || self.earlier.iter().all(|earlier| earlier.has_ended());
+        transfer.route(gpu) == Route::Whole
+            && !(transfer.may_end_early(gpu) && !self.task.is_timed() && is_first())
     }
 
     fn record(

@@ -1,20 +1,43 @@
 // Copies and fills, where Vulkan's own commands are slow.
 
-// Copies a box of `count` elements, in rows of `width` and slices of `rows`. Pitches are in bytes.
-#define COPY(name, T)                                                                           \
-    kernel void name(global const uchar *from, global uchar *to, ulong from_row, ulong to_row,  \
-                     ulong from_slice, ulong to_slice, uint width, uint rows, uint count) {     \
-        uint index = get_global_id(0);                                                          \
-        if (index >= count) return;                                                             \
-        uint x = index % width, line = index / width;                                           \
-        uint y = line % rows, z = line / rows;                                                  \
-        ((global T *)(to + z * to_slice + y * to_row))[x] =                                     \
-            ((global const T *)(from + z * from_slice + y * from_row))[x];                      \
-    }
+// A work-item's place in a box of `count` elements, in rows of `width` and slices of `rows`.
+// Pitches are in bytes.
+#define BOX                                                                                 \
+    global const uchar *from, global uchar *to, ulong from_row, ulong to_row,               \
+    ulong from_slice, ulong to_slice, uint width, uint rows, uint count
+#define FIND_ROWS                                                                           \
+    uint index = get_global_id(0);                                                          \
+    if (index >= count) return;                                                             \
+    uint x = index % width, y = index / width % rows, z = index / width / rows;             \
+    from += z * from_slice + y * from_row;                                                  \
+    to += z * to_slice + y * to_row
 
-COPY(copy_1, uchar)
-COPY(copy_4, uint)
-COPY(copy_16, uint4)
+kernel void copy_4(BOX) {
+    FIND_ROWS;
+    ((global uint *)to)[x] = ((global const uint *)from)[x];
+}
+
+kernel void copy_16(BOX) {
+    FIND_ROWS;
+    ((global uint4 *)to)[x] = ((global const uint4 *)from)[x];
+}
+
+// Copies rows of `bytes` at any alignment. An element is an aligned word of the destination, which
+// two words of the source overlap. Only the words at the ends of a row are copied byte by byte.
+kernel void copy_1(BOX, int bytes) {
+    FIND_ROWS;
+    int start = 4 * x - ((uint)(ulong)to & 3);
+    if (start >= 0 && start + 4 <= bytes) {
+        uint skipped = (uint)(ulong)(from + start) & 3;
+        global const uint *words = (global const uint *)(from + start - skipped);
+        uint low = words[0], high = words[skipped != 0];
+        *(global uint *)(to + start) = low >> 8 * skipped | high << 8 << (24 - 8 * skipped);
+    } else {
+#pragma unroll
+        for (int i = 0; i < 4; i++)
+            if ((uint)(start + i) < (uint)bytes) to[start + i] = from[start + i];
+    }
+}
 
 kernel void fill_short(global uint4 *to, uint4 pattern, uint count) {
     uint index = get_global_id(0);

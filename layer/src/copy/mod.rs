@@ -114,8 +114,10 @@ impl Recorder {
         let name = format!("copy_{unit}");
         let uses = [(from.hazard, Access::Read), (to.hazard, Access::Write)];
         Parts::of_bytes(extent, MAX_ITEMS * unit, unit).iter().try_for_each(|(origin, part)| {
-            let ([bytes, rows, slices], width) = (part, part[0] / unit);
-            let count = bytes / unit * rows * slices;
+            let [bytes, rows, slices] = part;
+            // A row that is not aligned may start at the last byte of a word.
+            let width = if unit == 1 { (bytes + 3).div_ceil(4) } else { bytes / unit };
+            let count = width * rows * slices;
             let args = [
                 from.address + source.advanced(origin).offset,
                 to.address + target.advanced(origin).offset,
@@ -126,8 +128,9 @@ impl Recorder {
                 width,
                 rows,
                 count,
+                bytes,
             ];
-            self.run_kernel(&name, &args.map(value), count, &uses)
+            self.run_kernel(&name, &args.map(value)[..if unit == 1 { 10 } else { 9 }], count, &uses)
         })
     }
 }

@@ -100,7 +100,7 @@ fn runtime(probe: &Probe, known: RuntimeCapabilities) -> Runtime {
         | present([
             (C::UNIFIED_MEMORY, is_unified(probe)),
             (C::COHERENT_MEMORY, true),
-            (C::HOST_IMPORT, probe.host_import.min_imported_host_pointer_alignment != 0),
+            (C::HOST_IMPORT, probe.imports_buffers),
             (C::PUSH_DESCRIPTORS, probe.push_descriptors.max_push_descriptors != 0),
             (C::TIMESTAMPS, probe.features.v12.host_query_reset != 0),
             (C::COMPUTE_QUEUE, probe.family(true).is_some()),

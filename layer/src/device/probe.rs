@@ -4,6 +4,8 @@ use std::ffi::{CStr, CString};
 
 use ash::{amd, ext, khr, nv, vk};
 
+use crate::memory::{BUFFER_USAGE, HOST_POINTER};
+
 /// The extensions that are enabled wherever they exist.
 const EXTENSIONS: [&CStr; 6] = [
     ext::external_memory_host::NAME,
@@ -26,6 +28,8 @@ pub(crate) struct Probe {
     pub v12: vk::PhysicalDeviceVulkan12Properties<'static>,
     pub sub_groups: vk::PhysicalDeviceSubgroupSizeControlProperties<'static>,
     pub host_import: vk::PhysicalDeviceExternalMemoryHostPropertiesEXT<'static>,
+    /// Whether a buffer can be bound to imported host memory.
+    pub imports_buffers: bool,
     pub push_descriptors: vk::PhysicalDevicePushDescriptorPropertiesKHR<'static>,
     pub maintenance4: vk::PhysicalDeviceMaintenance4Properties<'static>,
     pub nv_cores: vk::PhysicalDeviceShaderSMBuiltinsPropertiesNV<'static>,
@@ -92,6 +96,7 @@ impl Probe {
         if probe.core.api_version >= vk::API_VERSION_1_2 {
             probe = probe.with_properties(instance);
             probe.features = probe.query_features(instance).wanted();
+            probe.imports_buffers = probe.query_import(instance);
         }
         match probe.missing() {
             Some(need) => Err(format!("{} is left out: it lacks {need}", probe.name)),
@@ -134,6 +139,25 @@ impl Probe {
         unsafe { instance.get_physical_device_features2(self.physical, &mut head) };
         features.core = head.features;
         features
+    }
+
+    fn query_import(&self, instance: &ash::Instance) -> bool {
+        let info = vk::PhysicalDeviceExternalBufferInfo::default()
+            .usage(BUFFER_USAGE)
+            .handle_type(HOST_POINTER);
+        let mut answer = vk::ExternalBufferProperties::default();
+        if self.has_extension(ext::external_memory_host::NAME) {
+            // SAFETY: the device knows this type of handle.
+            unsafe {
+                instance.get_physical_device_external_buffer_properties(
+                    self.physical,
+                    &info,
+                    &mut answer,
+                );
+            }
+        }
+        let features = answer.external_memory_properties.external_memory_features;
+        features.contains(vk::ExternalMemoryFeatureFlags::IMPORTABLE)
     }
 
     pub fn chain_features<'a>(&self, all: &'a mut Features) -> vk::PhysicalDeviceFeatures2<'a> {

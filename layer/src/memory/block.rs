@@ -8,7 +8,16 @@ use gpu_allocator::vulkan::{Allocation, AllocationScheme};
 use super::{ALIGNMENT, Heap};
 use crate::{Error, Gpu, Result, RuntimeCapabilities, exit, region};
 
-const HOST_POINTER: vk::ExternalMemoryHandleTypeFlags =
+/// Any buffer may be used for anything.
+pub(crate) const BUFFER_USAGE: Usage = Usage::from_raw(
+    Usage::TRANSFER_SRC.as_raw()
+        | Usage::TRANSFER_DST.as_raw()
+        | Usage::STORAGE_BUFFER.as_raw()
+        | Usage::UNIFORM_TEXEL_BUFFER.as_raw()
+        | Usage::STORAGE_TEXEL_BUFFER.as_raw()
+        | Usage::SHADER_DEVICE_ADDRESS.as_raw(),
+);
+pub(crate) const HOST_POINTER: vk::ExternalMemoryHandleTypeFlags =
     vk::ExternalMemoryHandleTypeFlags::HOST_ALLOCATION_EXT;
 
 /// From this size a block shares its `VkDeviceMemory` with no other, as too much would be left over.
@@ -96,14 +105,8 @@ impl Block {
         heap: Heap,
         info: vk::BufferCreateInfo,
     ) -> Result<(Self, vk::MemoryRequirements)> {
-        let usage = Usage::TRANSFER_SRC
-            | Usage::TRANSFER_DST
-            | Usage::STORAGE_BUFFER
-            | Usage::UNIFORM_TEXEL_BUFFER
-            | Usage::STORAGE_TEXEL_BUFFER
-            | Usage::SHADER_DEVICE_ADDRESS;
         // SAFETY: the size is not zero, and is within the device's limit.
-        let buffer = unsafe { gpu.vk.create_buffer(&info.usage(usage), None) }?;
+        let buffer = unsafe { gpu.vk.create_buffer(&info.usage(BUFFER_USAGE), None) }?;
         // SAFETY: the buffer was just created.
         let requirements = unsafe { gpu.vk.get_buffer_memory_requirements(buffer) };
         let backing = Backing::Unbound;

@@ -19,6 +19,7 @@ use parking_lot::Mutex;
 use crate::fault::{self, FaultSite};
 use crate::{Device, Error, Gpu, Hazard, Result, RuntimeCapabilities};
 use block::Block;
+pub(crate) use block::{BUFFER_USAGE, HOST_POINTER};
 pub(crate) use image::DeviceImage;
 use pool::Pool;
 pub(crate) use pool::size_class;

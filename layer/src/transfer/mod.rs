@@ -12,6 +12,9 @@ use crate::{Access, Buffer, Command, Extent, Gpu, HostRegion, Layout, Recorder, 
 /// Up to this size, a transfer is done in one piece by whichever thread starts it.
 const SMALL: u64 = 512 << 10;
 
+/// Up to this size, the device takes less time for a copy than to answer.
+const TINY: u64 = 64 << 10;
+
 /// Which way a transfer goes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Direction {
@@ -139,6 +142,13 @@ impl Transfer {
     /// may be using the host's side. The time of a chunked transfer would include theirs.
     pub fn follows_stream(&self, gpu: &Gpu, is_timed: bool) -> bool {
         !gpu.device.properties().unified_memory && (!is_timed || self.route(gpu) == Route::Whole)
+    }
+
+    /// Whether nothing could tell that it is only in the stream, and has not been done.
+    pub fn may_end_early(&self, gpu: &Gpu) -> bool {
+        self.direction == Direction::ToDevice
+            && self.host.size() <= TINY
+            && !gpu.device.properties().unified_memory
     }
 
     /// Whether it is quick, and has nothing to wait for.
