@@ -15,7 +15,7 @@ const SOURCES: [&str; 9] = [
     "../spirv/src/write",
     "src/cache.rs",
     "src/pipeline.rs",
-    "src/program.rs",
+    "src/program",
 ];
 
 fn hash(path: &Path, hasher: &mut DefaultHasher) -> io::Result<()> {

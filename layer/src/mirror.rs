@@ -1,62 +1,78 @@
 //! The host memory in which a buffer or an image appears when it is mapped.
 
 use std::alloc::{Layout, alloc, dealloc};
-use std::ptr;
-use std::sync::atomic::{AtomicPtr, Ordering};
+use std::sync::{Arc, OnceLock};
 
-use crate::{Error, Result};
+use crate::memory::Pinned;
+use crate::region::pointer;
+use crate::{Context, Error, Gpu, Result};
 
 /// Enough for any OpenCL type.
 const ALIGNMENT: usize = 128;
 
 pub(crate) struct Mirror {
-    /// Null until the first map, if the memory is ours.
-    address: AtomicPtr<u8>,
-    /// How to allocate and free the memory, if it is ours.
-    owned: Option<Layout>,
+    /// Unset until it is first wanted.
+    memory: OnceLock<Memory>,
+    size: u64,
+    /// The device that should be able to copy it directly.
+    gpu: Option<&'static Gpu>,
 }
+
+enum Memory {
+    Borrowed(u64),
+    Pinned(Arc<Pinned>),
+    Ordinary(Ordinary),
+}
+
+struct Ordinary(u64, Layout);
 
 impl Mirror {
     /// The application's memory.
-    pub(crate) fn borrowed(address: u64) -> Self {
-        Self {
-            address: ptr::with_exposed_provenance_mut::<u8>(address as usize).into(),
-            owned: None,
-        }
+    pub fn borrowed(address: u64) -> Self {
+        Self { memory: Memory::Borrowed(address).into(), size: 0, gpu: None }
     }
 
-    /// Memory that is allocated when it is first wanted.
-    pub(crate) fn owned(size: u64) -> Result<Self> {
-        let layout = Layout::from_size_align(size.max(1) as usize, ALIGNMENT);
-        let owned = Some(layout.map_err(|_| Error::OutOfHostMemory)?);
-        Ok(Self { address: AtomicPtr::default(), owned })
+    /// Ordinary memory.
+    pub fn ordinary(size: u64) -> Self {
+        Self { memory: OnceLock::new(), size, gpu: None }
     }
 
-    pub(crate) fn address(&self) -> Result<*mut u8> {
-        let current = self.address.load(Ordering::Acquire);
-        let Some(layout) = self.owned.filter(|_| current.is_null()) else { return Ok(current) };
-        // SAFETY: the size is not zero.
-        let fresh = unsafe { alloc(layout) };
-        if fresh.is_null() {
-            return Err(Error::OutOfHostMemory);
-        }
-        match self.address.compare_exchange(current, fresh, Ordering::AcqRel, Ordering::Acquire) {
-            Ok(_) => Ok(fresh),
-            Err(first) => {
-                // SAFETY: another thread's memory was chosen, so nothing has seen this.
-                unsafe { dealloc(fresh, layout) };
-                Ok(first)
+    /// Memory that is pinned for the context's first device, if that helps and can be done.
+    pub fn owned(context: &Context, size: u64) -> Self {
+        Self { gpu: context.gpus().first().copied(), ..Self::ordinary(size) }
+    }
+
+    pub fn address(&self) -> Result<*mut u8> {
+        let memory = match self.memory.get() {
+            Some(memory) => memory,
+            None => {
+                let fresh = self.allocate()?;
+                self.memory.get_or_init(|| fresh)
             }
+        };
+        Ok(pointer(match memory {
+            Memory::Borrowed(address) | Memory::Ordinary(Ordinary(address, _)) => *address,
+            Memory::Pinned(pinned) => pinned.range.start,
+        }))
+    }
+
+    fn allocate(&self) -> Result<Memory> {
+        if let Some(pinned) = self.gpu.and_then(|gpu| gpu.pin(self.size)) {
+            return Ok(Memory::Pinned(pinned));
+        }
+        let layout = Layout::from_size_align(self.size.max(1) as usize, ALIGNMENT);
+        let layout = layout.map_err(|_| Error::OutOfHostMemory)?;
+        // SAFETY: the size is not zero.
+        match unsafe { alloc(layout) }.expose_provenance() {
+            0 => Err(Error::OutOfHostMemory),
+            address => Ok(Memory::Ordinary(Ordinary(address as u64, layout))),
         }
     }
 }
 
-impl Drop for Mirror {
+impl Drop for Ordinary {
     fn drop(&mut self) {
-        let address = *self.address.get_mut();
-        if let Some(layout) = self.owned.filter(|_| !address.is_null()) {
-            // SAFETY: `address` allocated it with this layout, and no command is left to use it.
-            unsafe { dealloc(address, layout) }
-        }
+        // SAFETY: it was allocated with this layout, and no command is left to use it.
+        unsafe { dealloc(pointer(self.0), self.1) }
     }
 }

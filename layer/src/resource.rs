@@ -62,7 +62,7 @@ impl Residency {
 pub(crate) fn fetch(resource: &Arc<dyn Resource>, gpu: &'static Gpu, access: Access) -> Result<()> {
     let source = resource.residency().source(gpu);
     if let Some(source) = source {
-        let host = Mirror::owned(resource.packed_size())?;
+        let host = Mirror::ordinary(resource.packed_size());
         for (side, direction) in [(source, Direction::ToHost), (gpu, Direction::ToDevice)] {
             side.finish();
             side.check()?;

@@ -86,7 +86,7 @@ impl Buffer {
         storage.mirror = match contents {
             Contents::Use(host) => Some(Mirror::borrowed(host.layout.offset)),
             _ if is_in_place => None,
-            _ => Some(Mirror::owned(size)?),
+            _ => Some(Mirror::owned(context, size)),
         };
         let buffer = Self::whole(Arc::new(storage));
         if let Contents::Copy(host) | Contents::Use(host) = contents {

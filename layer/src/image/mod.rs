@@ -90,7 +90,7 @@ impl Image {
         let (mirror, is_in_place) = match (contents, mapped) {
             (Contents::Use(host), _) => (Mirror::borrowed(host.layout.offset), false),
             (_, Some(mapped)) => (Mirror::borrowed(mapped.offset), true),
-            _ => (Mirror::owned(layout.slice_pitch * shape.size[2])?, false),
+            _ => (Mirror::owned(context, layout.slice_pitch * shape.size[2]), false),
         };
         let store = Store::Texels { texels, mirror: Arc::new(mirror), is_in_place };
         let image = Self::with_store(shape, format, layout, store, None);

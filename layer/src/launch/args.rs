@@ -86,8 +86,12 @@ impl ArgValue {
 /// The `arg_states` of a launch's variants.
 pub(super) fn states(kernel: &Kernel, args: &[ArgValue]) -> Vec<u32> {
     let device = kernel.program.gpu.device;
+    // Other drivers pad local arguments, and programs have come to rely on it.
+    let padding = if vkcl_settings::get().check { 1 } else { 16 };
     let state = |(value, info): (&ArgValue, &vkcl_ir::ArgInfo)| match (value, info.kind) {
-        (&ArgValue::Local(size), _) => size.try_into().unwrap_or(u32::MAX),
+        (&ArgValue::Local(size), _) => {
+            size.next_multiple_of(padding).try_into().unwrap_or(u32::MAX)
+        }
         (&ArgValue::Sampler(bits), _) => bits,
         (ArgValue::Image(image), ArgKind::Image(_, access)) => image.0.state(device, access),
         _ => 0,

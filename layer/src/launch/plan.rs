@@ -115,9 +115,9 @@ fn pipeline(kernel: &Kernel, args: &[ArgValue], variant: &Variant) -> Result<Arc
     }
     let (mut rounded, mut total) = (variant.clone(), kernel.local_bytes()?);
     for (state, value) in rounded.arg_states.iter_mut().zip(args) {
-        if let &ArgValue::Local(size) = value {
-            total += size_class(size) + LOCAL_ALIGNMENT;
-            *state = size_class(size) as u32;
+        if let ArgValue::Local(_) = value {
+            *state = size_class((*state).into()) as u32;
+            total += u64::from(*state) + LOCAL_ALIGNMENT;
         }
     }
     let fits = total <= kernel.program.gpu.device.properties().local_memory.into();

@@ -6,6 +6,7 @@
 
 mod block;
 mod image;
+mod pinned;
 mod pool;
 
 use std::sync::Arc;
@@ -21,6 +22,7 @@ use crate::{Device, Error, Gpu, Hazard, Result, RuntimeCapabilities};
 use block::Block;
 pub(crate) use block::{BUFFER_USAGE, HOST_POINTER};
 pub(crate) use image::DeviceImage;
+pub(crate) use pinned::Pinned;
 use pool::Pool;
 pub(crate) use pool::size_class;
 
@@ -46,6 +48,7 @@ pub(crate) struct Memory {
     room: AtomicU64,
     /// How many blocks are the application's memory.
     imports: AtomicU32,
+    pinned: pinned::Registry,
 }
 
 /// A position in a `VkBuffer`, which has every usage.
@@ -92,6 +95,7 @@ impl Memory {
             allocator: Mutex::new(allocator),
             pools: Default::default(),
             imports: AtomicU32::new(0),
+            pinned: pinned::Registry::default(),
             types: [Heap::Device, Heap::Host].map(|heap| rank_types(types, heap, unified)),
             room: AtomicU64::new(if device.probe.is_cpu() { physical_memory() } else { u64::MAX }),
         })
@@ -147,7 +151,8 @@ impl Memory {
     }
 }
 
-/// A driver that runs on the CPU grants any amount, and the process is killed when it is touched.
+/// The size of the host's memory. A driver that runs on the CPU grants any amount, and the process
+/// is killed when that is touched.
 fn physical_memory() -> u64 {
     // SAFETY: the call has no precondition.
     let query = |name| u64::try_from(unsafe { libc::sysconf(name) }).unwrap_or(u64::MAX);

@@ -12,6 +12,8 @@ use crate::{Error, Gpu, Result, RuntimeQuirks, region};
 
 /// How long a waiter spins. Past this, the tens of microseconds that waking takes do not matter.
 const SPIN: Duration = Duration::from_millis(2);
+/// After this, a spinning waiter gives its core to any thread that wants it.
+const SELFISH_SPIN: Duration = Duration::from_micros(100);
 
 pub(super) struct Timeline {
     pub semaphore: vk::Semaphore,
@@ -121,11 +123,13 @@ impl Gpu {
         let is_done = || self.executed() >= value && (!readable || self.poll_semaphore() >= value);
         if self.device.has(RuntimeQuirks::SLOW_WAKE) {
             let start = Instant::now();
-            while start.elapsed() < SPIN {
-                if is_done() {
-                    return;
+            loop {
+                match start.elapsed() {
+                    _ if is_done() => return,
+                    spent if spent < SELFISH_SPIN => std::hint::spin_loop(),
+                    spent if spent < SPIN => std::thread::yield_now(),
+                    _ => break,
                 }
-                (0..16).for_each(|_| std::hint::spin_loop());
             }
         }
         while !self.block_on(value, Duration::MAX) {}

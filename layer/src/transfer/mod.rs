@@ -7,6 +7,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use crate::command::Work;
+use crate::memory::Pinned;
 use crate::{Access, Buffer, Command, Extent, Gpu, HostRegion, Layout, Recorder, Result, Span};
 
 /// Up to this size, a transfer is done in one piece by whichever thread starts it.
@@ -44,7 +45,7 @@ impl Direction {
 
 /// A part of a staged transfer.
 pub(crate) struct Chunk {
-    /// Its bytes, with no gaps. The offset is a multiple of 16.
+    /// Its bytes, with no gaps.
     pub staging: Span,
     /// Its first byte, row and slice within the whole region.
     pub origin: [u64; 3],
@@ -74,7 +75,8 @@ enum DeviceSide {
 pub(crate) enum Route {
     /// The host copies to or from the device's memory.
     InPlace,
-    /// It is recorded like a kernel, with staging memory that lives as long as its batch.
+    /// It is recorded like a kernel, with staging memory that lives as long as its batch, unless
+    /// the application's memory is pinned.
     Whole,
     /// Threads pass it through staging memory in chunks, and wait for the device.
     Chunked,
@@ -134,6 +136,7 @@ impl Transfer {
             DeviceSide::Buffer(buffer, _) if buffer.is_in_place(gpu) => Route::InPlace,
             DeviceSide::Image(mapped) if mapped(gpu).is_some() => Route::InPlace,
             _ if self.host.size() <= SMALL && may_end_late => Route::Whole,
+            _ if self.pinned(gpu).is_some() => Route::Whole,
             _ => Route::Chunked,
         }
     }
@@ -153,9 +156,17 @@ impl Transfer {
 
     /// Whether it is quick, and has nothing to wait for.
     pub fn is_brief(&self, gpu: &Gpu) -> bool {
-        self.host.size() <= SMALL
-            && self.route(gpu) != Route::Chunked
-            && self.awaited_download(gpu).is_none()
+        match self.route(gpu) {
+            Route::InPlace => self.host.size() <= SMALL,
+            Route::Whole => self.awaited_download(gpu).is_none(),
+            Route::Chunked => false,
+        }
+    }
+
+    /// The host's side as staging memory, if it is pinned and worth using so.
+    fn pinned(&self, gpu: &Gpu) -> Option<(Arc<Pinned>, Span)> {
+        let (hull, size) = (self.host.hull(), self.host.size());
+        (size > TINY && hull.end - hull.start == size).then(|| gpu.find_pinned(hull))?
     }
 
     /// The batch that may write what this reads from the host, unless it is complete.
@@ -183,10 +194,15 @@ impl Transfer {
                 host.scatter(bytes);
                 Ok(())
             };
-            let staging = match self.direction {
-                Direction::ToDevice => recorder.upload(size, |bytes| host.gather(bytes)),
-                Direction::ToHost => recorder.download(size, |_| {}, scatter),
-            }?;
+            let staging = match (self.pinned(gpu), self.direction) {
+                (Some((pinned, span)), _) => {
+                    recorder.keep(pinned);
+                    recorder.show_to_host();
+                    span
+                }
+                (None, Direction::ToDevice) => recorder.upload(size, |bytes| host.gather(bytes))?,
+                (None, Direction::ToHost) => recorder.download(size, |_| {}, scatter)?,
+            };
             (self.record)(recorder, &Chunk { staging, origin: [0; 3], extent: host.extent })
         })?;
         if self.direction == Direction::ToHost {
@@ -217,7 +233,9 @@ impl Transfer {
             (Route::InPlace, DeviceSide::Image(mapped)) => {
                 mapped(gpu).map_or_else(|| self.run_chunked(gpu), copy)
             }
-            (Route::Whole, _) if self.direction == Direction::ToDevice => {
+            (Route::Whole, _)
+                if self.direction == Direction::ToDevice && self.pinned(gpu).is_none() =>
+            {
                 self.record_whole(gpu, |record| gpu.record(record)).map(drop)
             }
             _ => self.run_chunked(gpu),

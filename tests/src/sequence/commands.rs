@@ -94,7 +94,7 @@ impl Actor<'_> {
         let origin = [start, 0, 0];
         let side = Side { kind, handle: null_mut(), origin, row, slice, start, _sub_buffer: None };
         match &mut object.memory {
-            Memory::Host(bytes) => Side { handle: bytes.as_mut_ptr().cast(), ..side },
+            Memory::Host(host) => Side { handle: host.start.cast(), ..side },
             Memory::Buffer(buffer) if rng.bool() => Side { handle: buffer.raw(), ..side },
             Memory::Buffer(buffer) => {
                 let first = rng.usize(..=start / ALIGNMENT) * ALIGNMENT;

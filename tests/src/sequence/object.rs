@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering;
 
 use fastrand::Rng;
 use vkcl_client::sys::*;
-use vkcl_client::{Buffer, Context, Event, Image, Queue, cl, create, image_desc};
+use vkcl_client::{Buffer, Context, Event, Image, Platform, Queue, cl, create, image_desc};
 
 use super::OWED_CALLBACKS;
 
@@ -14,10 +14,36 @@ use super::OWED_CALLBACKS;
 pub const PIXEL: usize = 4;
 
 pub enum Memory {
-    Host(Vec<u8>),
+    Host(Host),
     Buffer(Buffer<u8>),
     /// An image, and the bytes in each of its rows.
     Image(Image, usize),
+}
+
+/// Host memory, which is ordinary or the lasting mapping of a buffer that nothing else uses.
+pub struct Host {
+    pub start: *mut u8,
+    _ordinary: Vec<u8>,
+    _mapped: Option<Buffer<u8>>,
+}
+
+impl Host {
+    fn ordinary(mut bytes: Vec<u8>) -> Self {
+        Self { start: bytes.as_mut_ptr(), _ordinary: bytes, _mapped: None }
+    }
+
+    fn mapped(context: &Context, bytes: &[u8]) -> Self {
+        let buffer = context.buffer_with(CL_MEM_ALLOC_HOST_PTR, bytes).unwrap();
+        let device = Platform::all().unwrap()[0].devices().unwrap()[0];
+        let queue = context.queue(device, 0).unwrap();
+        let (q, mem, size, none) = (queue.raw(), buffer.raw(), bytes.len(), std::ptr::null_mut());
+        // SAFETY: the range is the whole buffer.
+        let map = |code| unsafe {
+            cl!(clEnqueueMapBuffer(q, mem, CL_TRUE, CL_MAP_WRITE, 0, size, 0, none, none, code))
+        };
+        let start = create("clEnqueueMapBuffer", map).unwrap().cast();
+        Self { start, _ordinary: Vec::new(), _mapped: Some(buffer) }
+    }
 }
 
 /// A command that uses an object.
@@ -43,7 +69,8 @@ impl Object {
         let mut model = vec![0; width * height * PIXEL];
         rng.fill(&mut model);
         let memory = match index {
-            0..3 => Memory::Host(model.clone()),
+            0..2 => Memory::Host(Host::ordinary(model.clone())),
+            2 => Memory::Host(Host::mapped(context, &model)),
             3..5 => {
                 let desc = image_desc(CL_MEM_OBJECT_IMAGE2D, [width, height, 1]);
                 Memory::Image(image(context, &desc, &mut model), width * PIXEL)
@@ -65,7 +92,8 @@ impl Object {
         }
         let mut found = vec![0; self.model.len()];
         match &self.memory {
-            Memory::Host(bytes) => found.copy_from_slice(bytes),
+            // SAFETY: it has the model's size, and no command is using it.
+            Memory::Host(host) => unsafe { host.start.copy_to(found.as_mut_ptr(), found.len()) },
             Memory::Buffer(buffer) => queue.read_into(buffer, 0, &mut found).unwrap(),
             Memory::Image(image, row) => {
                 let region = [row / PIXEL, found.len() / row, 1];
