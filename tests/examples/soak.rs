@@ -9,8 +9,8 @@ use vkcl_tests::sequence::World;
 
 const THREADS: u64 = 8;
 const STEPS: u32 = 1000;
-/// How much the resident size may grow after the first quarter of the run.
-const MAX_GROWTH: f64 = 1.25;
+/// How much the resident size may grow in the second half of the run, when pools are full.
+const MAX_GROWTH: f64 = 1.15;
 
 fn resident_mib() -> u64 {
     let status = std::fs::read_to_string("/proc/self/status").expect("the system is Linux");
@@ -39,7 +39,7 @@ fn main() -> ExitCode {
     };
     let (peaks, steps) = ([0, 1, 2, 3].map(peak), sizes.len() as u64 * THREADS * u64::from(STEPS));
     println!("{steps} steps agree with the model; resident MiB in each quarter: {peaks:?}");
-    if peaks[3] as f64 > peaks[0] as f64 * MAX_GROWTH {
+    if peaks[3] as f64 > peaks[0].max(peaks[1]) as f64 * MAX_GROWTH {
         eprintln!("the process has grown");
         return ExitCode::FAILURE;
     }

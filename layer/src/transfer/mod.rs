@@ -169,13 +169,16 @@ impl Transfer {
         (size > TINY && hull.end - hull.start == size).then(|| gpu.find_pinned(hull))?
     }
 
-    /// The batch that may write what this reads from the host, unless it is complete.
+    /// The batch that may write the host's side too late, unless it is complete.
     fn awaited_download(&self, gpu: &Gpu) -> Option<u64> {
+        // A staged download writes the host's memory after those before it have.
+        if self.direction == Direction::ToHost && self.pinned(gpu).is_none() {
+            return None;
+        }
         let (downloads, range) = (gpu.stream.downloads.lock(), self.host.hull());
         let overlaps = range.start < downloads.hull.end && downloads.hull.start < range.end;
         let batch = downloads.last_batch;
-        (self.direction == Direction::ToDevice && overlaps && !gpu.is_retired(batch))
-            .then_some(batch)
+        (overlaps && !gpu.is_retired(batch)).then_some(batch)
     }
 
     /// Takes [`Route::Whole`]. `enter` records in the stream, and gives the batch.
