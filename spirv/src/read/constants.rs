@@ -120,7 +120,13 @@ impl Reader<'_> {
             }
             _ => return malformed(),
         };
-        self.constants.insert(id, (constant, ty));
+        self.define(id, constant, ty)
+    }
+
+    pub(super) fn define(&mut self, id: Id, constant: Rc<Constant>, ty: TypeRef) -> Result {
+        if self.constants.insert(id, (constant, ty)).is_some() {
+            fail!("%{id} is defined twice");
+        }
         Ok(())
     }
 

@@ -12,7 +12,7 @@ use vkcl_ir::{
 
 use super::binary::Id;
 use super::body::Signature;
-use super::notes::Marks;
+use super::notes::{MAX_NAME, Marks};
 use super::types::{Kind, Sign, TypeInfo, spell};
 use super::{Error, Reader, Result};
 
@@ -22,9 +22,6 @@ const HINTED: [Type; 7] =
 
 /// The start of a string in which LLVM's translator gives a kernel's name and its arguments' types.
 const ARG_TYPES: &str = "kernel_arg_type.";
-
-/// Names are copied for each kernel that shares them, so they are cut to this many characters.
-const MAX_NAME: usize = 1024;
 
 impl Reader<'_> {
     pub(super) fn kernels(&mut self) -> Result {
@@ -57,7 +54,7 @@ impl Reader<'_> {
             let mut info = self.kernel_info(id, &signature).map_err(blame)?;
             for (arg, &(param, _)) in info.args.iter_mut().zip(&twin.params) {
                 if arg.name.is_empty() {
-                    arg.name = self.short_name(param);
+                    arg.name = self.notes.name(param).into();
                 }
             }
             let given = type_names.get(&name).into_iter().flat_map(|it| it.split_terminator(','));
@@ -150,17 +147,13 @@ impl Reader<'_> {
             Kind::Sampler => (ArgKind::Sampler, "sampler_t".into()),
             _ => fail!("an argument cannot have the type %{}", ty.id),
         };
-        Ok(ArgInfo { name: self.short_name(id), type_name, kind, qualifiers })
-    }
-
-    fn short_name(&self, id: Id) -> String {
-        self.notes.name(id).chars().take(MAX_NAME).collect()
+        Ok(ArgInfo { name: self.notes.name(id).into(), type_name, kind, qualifiers })
     }
 
     /// The nearest name in OpenCL C. SPIR-V does not say which integers are unsigned.
     fn type_name(&self, ty: &TypeInfo) -> String {
         match &ty.kind {
-            Kind::Struct(_) => self.short_name(ty.id).replacen('.', " ", 1),
+            Kind::Struct(_) => self.notes.name(ty.id).replacen('.', " ", 1),
             Kind::Array(element, _) => self.type_name(element),
             Kind::Pointer(..) => "void*".into(),
             _ => spell(ty.ir(), Sign::Signed),

@@ -10,6 +10,9 @@ use vkcl_ir::Linkage;
 use super::binary::{Id, Instruction, malformed, member, string};
 use super::{INSTRUCTION_SETS, Result};
 
+/// A name from the source may be copied many times, so it is cut to this many characters.
+pub(super) const MAX_NAME: usize = 1024;
+
 bitflags::bitflags! {
     /// The decorations that are either there or not.
     #[derive(Clone, Copy, Default)]
@@ -112,7 +115,9 @@ impl<'a> Notes<'a> {
     /// Reads an instruction if it is one of those that make notes.
     pub fn take(&mut self, inst: &Instruction<'a>) -> Result<bool> {
         match (inst.op, inst.words) {
-            (Spv::Name, &[id, ref text @ ..]) => _ = self.names.insert(id, string(text)?.0),
+            (Spv::Name, &[id, ref text @ ..]) => {
+                self.names.insert(id, string(text)?.0.chars().take(MAX_NAME).collect());
+            }
             (Spv::String, &[id, ref text @ ..]) => _ = self.strings.insert(id, string(text)?.0),
             (Spv::ExtInstImport, &[id, ref text @ ..]) => self.import(id, &string(text)?.0)?,
             (Spv::EntryPoint, &[model, id, ref text @ ..]) => {

@@ -142,7 +142,7 @@ impl TypeInfo {
 
     /// Checks that a value of the type `found` can stand for one of this type.
     pub fn expect(&self, found: &Self) -> Result {
-        let shape = |ty: &Self| (ty.ir(), ty.size, ty.is_aggregate());
+        let shape = |ty: &Self| (ty.ir(), ty.size, ty.depth);
         if shape(self) != shape(found) {
             fail!("a value has the type %{} in place of %{}", found.id, self.id);
         }

@@ -47,8 +47,7 @@ impl Reader<'_> {
             None if class != INPUT => self.define_variable(id, &pointer, init.first().copied())?,
             _ => fail!("only built-in variables are inputs, and all of them are"),
         };
-        self.constants.insert(id, (Rc::new(address), pointer));
-        Ok(())
+        self.define(id, Rc::new(address), pointer)
     }
 
     fn define_variable(

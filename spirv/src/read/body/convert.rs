@@ -43,9 +43,12 @@ impl Body<'_, '_> {
             let [x] = self.values(it.operands)?;
             let notes = self.reader.notes.of(it.id);
             let asked = notes.marks.contains(Marks::SATURATED) || (cast.is_none() && from != to);
+            // Only the library rounds to `half` correctly on every device.
+            let is_plain =
+                ty.lane() != Type::F16 || self.reader.constants.contains_key(&it.operands[0]);
             return Ok(Some(match (asked && ty.is_int(), notes.rounding, cast) {
                 (false, _, None) => self.b.resize(ty, x, from == Signed),
-                (false, None, Some(cast)) => self.b.cast(cast, ty, x),
+                (false, None, Some(cast)) if is_plain => self.b.cast(cast, ty, x),
                 (saturated, rounding, _) => {
                     let saturated = if saturated { "_sat" } else { "" };
                     let rounding = rounding.map_or("", rounding_suffix);

@@ -2,6 +2,7 @@
 //!
 //! With `TEST_VIA_SPIRV`, the other tests try this path too, on what clang makes of their kernels.
 
+mod clang;
 mod instructions;
 mod programs;
 mod refusals;
