@@ -85,6 +85,7 @@ impl Checker {
         }
         let mut optimized = executable.optimized(0)?.clone();
         vkcl_opt::remove_accesses(&mut optimized, module, |_| true);
+        vkcl_opt::tune_for_gpu(&mut optimized, module);
         verify::verify_function(&optimized, Some(module))?;
         let result = self.interpret(module, &optimized);
         let result = result.map_err(|trap| format!("after optimisation, {trap}"))?;

@@ -121,6 +121,9 @@ pub fn legalize(
         vkcl_opt::optimize(func, module);
     }
     vkcl_opt::remove_accesses(func, module, |index| cx.is_alone(index));
+    if target.quirks.contains(Quirks::LITTLE_TUNING) {
+        vkcl_opt::tune_for_gpu(func, module);
+    }
     let images = images::bind(func, &cx, &mut interface)?;
     interface.printf_sites = printf::lower(func, &mut pointers);
     floats::contract(func, target);

@@ -77,6 +77,8 @@ bitflags::bitflags! {
         const FOLDS_ZERO = 1 << 3;
         /// Division of 32-bit floats fails when the divisor is near either end of the range.
         const DIVIDE_RANGE = 1 << 4;
+        /// Short loops are not unrolled, and some idioms are missed, though the device would gain.
+        const LITTLE_TUNING = 1 << 5;
         /// Swapping the bytes of a 16-bit value gives an arbitrary result.
         const BYTE_SWAP = 1 << 8;
         /// Rounding is to even anyway. Asking for it slows arithmetic, and keeps some 32-bit

@@ -6,6 +6,7 @@ use vkcl_ir::{Function, Module};
 use crate::copy::compact;
 use crate::dead::remove_dead_code;
 use crate::graph::simplify_graph;
+use crate::idioms::respell_for_gpu;
 use crate::indexed::select_elements;
 use crate::params::remove_redundant_params;
 use crate::promote::promote_accesses;
@@ -14,7 +15,7 @@ use crate::simplify::{Freedom, simplify};
 use crate::slots::split_slots;
 use crate::spaces::infer_spaces;
 use crate::speculate::speculate;
-use crate::unroll::{MAX_GROWTH, unroll_loops};
+use crate::unroll::{MAX_GROWTH, unroll_for_throughput, unroll_loops};
 
 /// The most rounds of passes that may each find work for the next. Like [`MAX_UNROLLINGS`], it
 /// keeps the time linear; what is left undone costs only speed.
@@ -41,9 +42,22 @@ pub fn optimize(func: &mut Function, module: &Module) {
 ///
 /// `is_alone` says of a parameter's index that no other parameter points into its memory.
 pub fn remove_accesses(func: &mut Function, module: &Module, is_alone: impl Fn(usize) -> bool) {
-    if promote_accesses(func, &is_alone) | select_elements(func) {
+    // Once a loop's bound has moved, its test can guard the accesses in its body.
+    for _ in 0..2 {
+        if !(promote_accesses(func, &is_alone) | select_elements(func)) {
+            break;
+        }
         debug_verify(func, "removing accesses");
         optimize_body(func, module);
+    }
+}
+
+/// Does to an optimised function what a GPU's own OpenCL compiler does, and its Vulkan driver does
+/// not. On a CPU it would cost compile time and gain nothing.
+pub fn tune_for_gpu(func: &mut Function, module: &Module) {
+    if respell_for_gpu(func) | unroll_for_throughput(func) {
+        debug_verify(func, "tuning");
+        settle(func, module);
     }
 }
 

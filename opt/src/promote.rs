@@ -13,13 +13,12 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::{SmallVec, smallvec};
 use vkcl_ir::{
-    Access, Block, Builder, CompareOp, Edge, Function, Inst, Op, SlotData, Space, Terminator, Type,
-    Value,
+    Access, Block, Builder, CompareOp, Edge, Function, Op, SlotData, Space, Terminator, Type, Value,
 };
 
 use crate::memory::are_disjoint;
 use crate::nest::Nest;
-use crate::util::accessed_type;
+use crate::util::{accessed_type, repeat_insts};
 
 /// The most addresses that are tried in one loop. Each that is moved takes a register.
 const MAX_CELLS: usize = 16;
@@ -277,12 +276,7 @@ fn stays(b: &mut Builder, edge: &Edge, exit: usize) -> Value {
     let header = b.func.blocks[edge.block].clone();
     let mut copies: FxHashMap<Value, Value> =
         header.params.into_iter().zip(edge.args.clone()).collect();
-    for value in header.insts {
-        let Inst { op, ty, mut args, flags, loc } = b.func.values[value].clone();
-        args.iter_mut().for_each(|arg| *arg = *copies.get(arg).unwrap_or(arg));
-        (b.flags, b.loc) = (flags, loc);
-        copies.insert(value, b.emit(op, ty, &args));
-    }
+    repeat_insts(b, &header.insts, &mut copies);
     let condition = header.term.operand().expect("the header branches");
     b.compare_const(CompareOp::Eq, *copies.get(&condition).unwrap_or(&condition), exit as u64)
 }

@@ -12,7 +12,7 @@ use std::mem::take;
 use cranelift_entity::SecondaryMap;
 use vkcl_ir::analysis::Cfg;
 use vkcl_ir::{
-    BinaryOp, Block, Builder, CastOp, Edge, Function, Op, Terminator, Type, UnaryOp, Value,
+    BinaryOp, Block, Builder, CastOp, Edge, Function, Inst, Op, Terminator, Type, UnaryOp, Value,
 };
 
 use crate::graph::append_successor;
@@ -52,12 +52,13 @@ struct Pass<'a> {
 }
 
 /// What it costs to run an operation whose result may be unwanted.
-fn cost(op: Op) -> usize {
+fn cost(&Inst { op, ty, .. }: &Inst) -> usize {
     use BinaryOp::*;
     use UnaryOp::*;
     match op {
         Op::Construct | Op::Extract(_) | Op::Cast(CastOp::Bitcast) | Op::InSpace(_) => 0,
         Op::Binary(SDiv | UDiv | SRem | URem | FDiv) => MAX_COST + 1,
+        Op::Binary(NativeDiv) | Op::Unary(Sqrt | Rsqrt) if ty == Type::F64 => MAX_COST + 1,
         Op::Binary(NativeDiv) | Op::Unary(Sqrt | Rsqrt | Sin | Cos | Exp2 | Log2) => 4,
         _ if op.is_pure() => 1,
         _ => MAX_COST + 1,
@@ -68,7 +69,7 @@ impl Pass<'_> {
     /// How a block ends, if it is cheap and `edge` is the only way into it.
     fn arm(&self, edge: &Edge) -> Option<&Terminator> {
         let data = &self.func.blocks[edge.block];
-        let costs = data.insts.iter().map(|&inst| cost(self.func.values[inst].op));
+        let costs = data.insts.iter().map(|&inst| cost(&self.func.values[inst]));
         let is_cheap = data.insts.len() <= 4 * MAX_COST && costs.sum::<usize>() <= MAX_COST;
         (self.entries[edge.block] == 1 && data.params.is_empty() && is_cheap).then_some(&data.term)
     }

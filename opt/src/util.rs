@@ -4,9 +4,10 @@ use std::mem::take;
 
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use vkcl_ir::analysis::{Cfg, Dominators};
-use vkcl_ir::{Block, Function, Inst, Op, Type, Value};
+use vkcl_ir::{Block, Builder, Function, Inst, Op, Type, Value};
 
 /// Values that stand for other values, until one sweep replaces their uses.
 #[derive(Default)]
@@ -92,6 +93,17 @@ pub(crate) fn split_pointer(func: &Function, pointer: Value) -> (Value, u64) {
 /// The type that a load or store moves.
 pub(crate) fn accessed_type(func: &Function, inst: &Inst) -> Type {
     inst.args.get(1).map_or(inst.ty, |&stored| func.ty(stored))
+}
+
+/// Computes some pure instructions again. `copies` has what stands for their operands, and gets
+/// their own copies.
+pub(crate) fn repeat_insts(b: &mut Builder, insts: &[Value], copies: &mut FxHashMap<Value, Value>) {
+    for &value in insts {
+        let Inst { op, ty, mut args, flags, loc } = b.func.values[value].clone();
+        args.iter_mut().for_each(|arg| *arg = *copies.get(arg).unwrap_or(arg));
+        (b.flags, b.loc) = (flags, loc);
+        copies.insert(value, b.emit(op, ty, &args));
+    }
 }
 
 /// The edges into each block, each as its source and its index there.

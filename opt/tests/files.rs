@@ -5,7 +5,8 @@
 //! - `; has TEXT`, `; lacks TEXT`
 //! - `; count N TEXT`
 //!
-//! `; clean` runs `clean` alone, and `; remove accesses` runs `remove_accesses` too.
+//! `; clean` runs `clean` alone. `; remove accesses` and `; gpu` add `remove_accesses` and
+//! `tune_for_gpu`.
 
 use std::fs;
 use std::path::Path;
@@ -51,6 +52,9 @@ fn check(text: &str) -> Result<(), Failed> {
         after = Optimizer::new(module.clone(), |f| features.contains(&f)).flatten(id)?;
         if text.lines().any(|line| line == "; remove accesses") {
             vkcl_opt::remove_accesses(&mut after, &module, |_| true);
+        }
+        if text.lines().any(|line| line == "; gpu") {
+            vkcl_opt::tune_for_gpu(&mut after, &module);
         }
     }
     verify_function(&after, Some(&module))?;

@@ -118,7 +118,8 @@ impl Generator<'_> {
             }
             7 => {
                 let (op, x) = (self.pick(&[SDiv, UDiv, SRem, URem]), self.value(ty, depth));
-                let divisor = self.pick(&[1, 2, 3, 8, 64, 128, !1, !7]);
+                let any = self.rng.u64(..) >> self.rng.u8(..64) & !1 | 2;
+                let divisor = self.pick(&[1, 2, 3, 7, 8, 64, 128, !1, !7, any]);
                 self.builder.binary_const(op, x, divisor)
             }
             kind => {
@@ -240,6 +241,7 @@ fn passes_keep_results() {
         let mut optimized = before.clone();
         vkcl_opt::optimize(&mut optimized, &Module::default());
         vkcl_opt::remove_accesses(&mut optimized, &Module::default(), |_| true);
+        vkcl_opt::tune_for_gpu(&mut optimized, &Module::default());
         let mut cleaned = if seed % 2 == 0 { before.clone() } else { optimized.clone() };
         (if seed % 3 == 0 { vkcl_opt::clean_values } else { vkcl_opt::clean })(&mut cleaned);
         for input in 0..3 {

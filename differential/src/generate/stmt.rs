@@ -94,12 +94,14 @@ impl Generator {
     }
 
     fn counted_loop(&mut self, at: Position) -> Option<String> {
-        let passes = Some(self.rng.u32(1..=5)).filter(|it| it * at.repeats <= MAX_REPEATS)?;
+        let passes = Some(self.pick(&[1, 2, 3, 3, 4, 5, 7, 11]))
+            .filter(|it| it * at.repeats <= MAX_REPEATS)?;
         let (i, form) = (self.name("i"), self.rng.u8(..6));
         let int = if form == 0 { Int::INT } else { self.int().lanes(1) };
         self.scope.counters += &optional(&format!("{int} {i} = 0;"));
-        let bound = match self.rng.u8(..3) {
-            0 => format!("(int)({} % {})", self.expr(Int::UINT, 1), passes + 1),
+        let bound = match self.rng.u8(..6) {
+            0 | 1 => format!("(int)({} % {})", self.expr(Int::UINT, 1), passes + 1),
+            2 => format!("(n + {passes} - 3)"),
             _ => passes.to_string(),
         };
         self.scope.variables.push(Place::new(&i, Shape::Int(int), Space::Private).read_only());

@@ -21,7 +21,7 @@ pub(super) struct Known {
 pub(super) fn look_up(probe: &Probe) -> Known {
     let fused = Capabilities::FUSED_FMA | Capabilities::FUSED_FMA64;
     let mut known = Known::default();
-    known.quirks.set(Quirks::DIVIDE_RANGE, !probe.is_cpu());
+    known.quirks.set(Quirks::DIVIDE_RANGE | Quirks::LITTLE_TUNING, !probe.is_cpu());
     match probe.v12.driver_id {
         DriverId::NVIDIA_PROPRIETARY => {
             known.capabilities = fused

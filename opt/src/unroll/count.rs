@@ -62,7 +62,7 @@ impl Nest<'_> {
     }
 
     /// The one value that a parameter of a header gets from outside its loop, or from inside.
-    fn only_arg(&self, header: Block, index: usize, inside: bool) -> Option<Value> {
+    pub(super) fn only_arg(&self, header: Block, index: usize, inside: bool) -> Option<Value> {
         let edges =
             self.incoming.edges(header).iter().zip(self.incoming.args(self.func, header, index));
         let wanted =

@@ -23,7 +23,12 @@ pub(super) fn expand(func: &mut Function, cfg: &Cfg, plans: &[Plan]) {
         let hint = if plan.factor.is_some() { Unroll::Never } else { Unroll::Auto };
         func.blocks[plan.blocks[0]].unroll = hint;
         let mut copies = vec![plan.blocks.clone()];
-        copies.extend((1..plan.copies()).map(|_| copy_blocks(func, &plan.blocks, &mut exports)));
+        let mut set = |original, value, block| {
+            if let Some(&variable) = exports.carriers.get(&original) {
+                exports.variables.set(variable, block, value);
+            }
+        };
+        copies.extend((1..plan.copies()).map(|_| copy_blocks(func, &plan.blocks, &mut set)));
         chain(func, plan, &copies);
     }
     exports.variables.finish(func);
@@ -56,7 +61,12 @@ fn export(func: &mut Function, cfg: &Cfg, plans: &[Plan]) -> Exports {
 }
 
 /// Copies a loop, whose blocks are in the graph's order. The copy is a loop of its own.
-fn copy_blocks(func: &mut Function, blocks: &[Block], exports: &mut Exports) -> Vec<Block> {
+/// `copied` is told of each value, its copy, and the copy's block.
+pub(super) fn copy_blocks(
+    func: &mut Function,
+    blocks: &[Block],
+    mut copied: impl FnMut(Value, Value, Block),
+) -> Vec<Block> {
     let copies: Vec<Block> = blocks.iter().map(|_| func.add_block()).collect();
     let targets: FxHashMap<&Block, &Block> = blocks.iter().zip(&copies).collect();
     let mut values = FxHashMap::<Value, Value>::default();
@@ -67,9 +77,7 @@ fn copy_blocks(func: &mut Function, blocks: &[Block], exports: &mut Exports) -> 
             inst.args.iter_mut().for_each(|arg| *arg = *values.get(arg).unwrap_or(arg));
             let original = std::mem::replace(value, func.values.push(inst));
             values.insert(original, *value);
-            if let Some(&variable) = exports.carriers.get(&original) {
-                exports.variables.set(variable, copy, *value);
-            }
+            copied(original, *value, copy);
         }
         data.term.map_values(|value| *values.get(&value).unwrap_or(&value));
         for edge in data.term.edges_mut() {

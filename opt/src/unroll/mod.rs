@@ -5,13 +5,16 @@
 //! driver's. One call unrolls the innermost loops that qualify; once those are simplified, the next
 //! call can judge the loops around them by their true size.
 
+mod ahead;
 mod arrays;
 mod count;
 mod expand;
+mod throughput;
 
 use vkcl_ir::{Block, Function, Unroll};
 
 use self::count::Trips;
+pub(crate) use self::throughput::unroll_for_throughput;
 use crate::nest::Nest;
 use crate::util::block_size;
 

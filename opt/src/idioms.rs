@@ -1,0 +1,87 @@
+//! Respells arithmetic that a driver leaves slow.
+
+use std::mem::take;
+
+use smallvec::SmallVec;
+use vkcl_ir::BinaryOp::{self, *};
+use vkcl_ir::{Builder, Function, Op, Type, UnaryOp, Value};
+
+use crate::util::Replacements;
+
+/// Replaces each binary operation for which `respell` builds another value.
+fn respell_all(
+    func: &mut Function,
+    respell: impl Fn(&mut Builder, Value, BinaryOp, [Value; 2]) -> Option<Value>,
+) -> bool {
+    let mut replacements = Replacements::default();
+    for block in func.blocks.keys() {
+        let insts = take(&mut func.blocks[block].insts);
+        let mut b = Builder::new(func, block);
+        for value in insts {
+            let inst = &b.func.values[value];
+            (b.loc, b.flags) = (inst.loc, inst.flags);
+            if let (Op::Binary(op), &[x, y]) = (inst.op, &inst.args[..])
+                && let Some(new) = respell(&mut b, value, op, [x, y])
+            {
+                replacements.insert(value, new);
+            } else {
+                b.func.blocks[block].insts.push(value);
+            }
+        }
+    }
+    replacements.apply(func);
+    !replacements.is_empty()
+}
+
+/// For a GPU: `x / sqrt(y)` becomes one reciprocal root and a product, which is within the sum of
+/// the two bounds, and the majority of three words gets the form that is made one instruction.
+pub(crate) fn respell_for_gpu(func: &mut Function) -> bool {
+    respell_all(func, |b, value, op, [x, y]| match (op, b.func.values[y].op) {
+        (FDiv | NativeDiv, Op::Unary(UnaryOp::Sqrt)) if b.ty(y) == Type::F32 => {
+            let inverse = b.unary(UnaryOp::Rsqrt, b.func.values[y].args[0]);
+            Some(b.binary(FMul, x, inverse))
+        }
+        (Or | Xor, _) => {
+            let mut inputs = SmallVec::new();
+            let (MAJORITY, true) = truth_table(b.func, value, &mut inputs, 4)? else { return None };
+            let (either, both) =
+                (b.binary(Or, inputs[1], inputs[2]), b.binary(And, inputs[1], inputs[2]));
+            let first = b.binary(And, inputs[0], either);
+            Some(b.binary(Or, first, both))
+        }
+        _ => None,
+    })
+}
+
+/// The truth tables of three inputs, and of their majority.
+const INPUTS: [u8; 3] = [0xf0, 0xcc, 0xaa];
+const MAJORITY: u8 = 0xe8;
+
+/// A bitwise function of at most three `inputs`, and whether it has an exclusive or.
+fn truth_table(
+    func: &Function,
+    value: Value,
+    inputs: &mut SmallVec<[Value; 4]>,
+    depth: u32,
+) -> Option<(u8, bool)> {
+    let inst = &func.values[value];
+    let mut of = |index: usize| truth_table(func, inst.args[index], inputs, depth.checked_sub(1)?);
+    match inst.op {
+        Op::Unary(UnaryOp::Not) => of(0).map(|(table, has_xor)| (!table, has_xor)),
+        Op::Binary(op @ (And | Or | Xor)) => {
+            let ((a, in_a), (b, in_b)) = (of(0)?, of(1)?);
+            let table = match op {
+                And => a & b,
+                Or => a | b,
+                _ => a ^ b,
+            };
+            Some((table, in_a || in_b || op == Xor))
+        }
+        _ => {
+            if !inputs.contains(&value) {
+                inputs.push(value);
+            }
+            Some((*INPUTS.get(inputs.iter().position(|&it| it == value)?)?, false))
+        }
+    }
+}
