@@ -86,6 +86,12 @@ static real through_origin(real x, real slope, real result) {
 // The same, for a slope of one.
 static real along_diagonal(real x, real result) { return is_endangered(x) ? x : result; }
 
+// a - b, over the whole range.
+static LANEWISE real difference(real a, real b) {
+    if (is_endangered(a) & is_endangered(b)) return ldexp(ldexp(a, 200) - ldexp(b, 200), -200);
+    return a - b;
+}
+
 // a / b, over the whole range.
 static real full_divide(real a, real b) {
     if (!LOSES_DENORMALS) return a / b;

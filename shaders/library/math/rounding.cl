@@ -44,10 +44,4 @@ LANEWISE real maxmag(real x, real y) {
     return is_nan(x) ? y : is_nan(y) ? x : result;
 }
 
-LANEWISE real fdim(real x, real y) {
-    if (is_endangered(x) & is_endangered(y)) {
-        real difference = ldexp(x, 200) - ldexp(y, 200);
-        return difference > 0 ? ldexp(difference, -200) : (real)0;
-    }
-    return x <= y ? (real)0 : x - y;
-}
+LANEWISE real fdim(real x, real y) { return __is_at_most(x, y) ? (real)0 : difference(x, y); }

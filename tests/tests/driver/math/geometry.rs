@@ -3,6 +3,7 @@
 use super::arguments::Row;
 use super::format::{DOUBLE, FLOAT, HALF};
 use super::judge::{Function as F, check};
+use super::reference::scale;
 
 /// Whether the largest operand is a normal number, with room to spare for rounding.
 fn has_direction(r: Row) -> bool {
@@ -28,6 +29,16 @@ fn norms_neither_overflow_nor_underflow() {
     let (pair, rest) = functions.split_at(1);
     let pair = pair[0].only(|r| has_direction(Row { c: 0.0, ..r }));
     check(&[HALF, FLOAT, DOUBLE], "", &[&[pair], rest].concat());
+}
+
+#[test]
+fn tiny_doubles_keep_their_distances_and_products() {
+    let functions = [
+        F::exact("distance(a, b)", |r| (r.a - r.b).abs()),
+        F::new("dot(a * 0x1p-520, b * 0x1p-520)", 0.0, 0.5, |r| scale(r.a * r.b, -1040))
+            .only(|r| [r.a, r.b].iter().all(|x| (0.01..100.0).contains(&x.abs()))),
+    ];
+    check(&[DOUBLE], "", &functions);
 }
 
 #[test]
