@@ -4,6 +4,7 @@ bool __has_fused_fma(void) IR("has.fused_fma");
 bool __has_fused_fma64(void) IR("has.fused_fma64");
 bool __has_accurate_exp2(void) IR("has.accurate_exp2");
 bool __has_relaxed_math(void) IR("has.relaxed_math");
+bool __has_float64(void) IR("has.float64");
 bool __has_exact_sqrt64(void) IR("has.exact_sqrt64");
 
 #define FUSED PICK(__has_fused_fma(), __has_fused_fma64())

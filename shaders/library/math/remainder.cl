@@ -57,7 +57,7 @@ real remquo(real x, real y, int *quo) {
     bool unchanged = (shift < -1) | is_zero(x) | is_infinite(y);
     bool invalid = has_no_remainder(x, y);
     *quo = unchanged | invalid ? 0 : has_sign(x) == has_sign(y) ? low_bits : -low_bits;
-    real result = unchanged ? x : flip_sign(scale(rest, y_exponent), x);
+    real result = unchanged ? PICK(settle_denormal(x), x) : flip_sign(scale(rest, y_exponent), x);
     return invalid ? (real)NAN : result;
 }
 

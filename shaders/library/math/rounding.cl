@@ -22,14 +22,20 @@ real modf(real x, real *whole) {
     return along_diagonal(x, copysign(is_infinite(x) ? (real)0 : x - integral, x));
 }
 
+// The result of `min` or `max`. A driver that flushes even doubles finds two denormal floats equal,
+// and may give the wrong one as it is.
+static real settle_choice(real x) {
+    return __has_float64() && !__has_denormals64() ? settle_denormal(x) : x;
+}
+
 LANEWISE real fmin(real x, BROADCAST real y) {
     if (LOSES_DENORMALS) return __is_less(y, x) | is_nan(x) ? y : x;
-    return min(x, y);
+    return settle_choice(min(x, y));
 }
 
 LANEWISE real fmax(real x, BROADCAST real y) {
     if (LOSES_DENORMALS) return __is_less(x, y) | is_nan(x) ? y : x;
-    return max(x, y);
+    return settle_choice(max(x, y));
 }
 
 // Of two equal magnitudes, the signs decide. The bits of a NaN are greater than any number's.

@@ -23,8 +23,9 @@ pub struct Row {
 fn specials(format: Format) -> Vec<f64> {
     let (tiny, infinity) = (format.least_normal(), f64::INFINITY);
     let odd = scale(1.0, format.precision) - 1.0;
-    let ends = [0.0, format.step(0.0, 1), tiny, format.step(infinity, -1), infinity, f64::NAN];
-    let sizes = ends.into_iter().chain([0.5, 1.0, 1.5, 2.0, 3.0, odd]);
+    let ends = [(0.0, 0), (0.0, 1), (tiny, -1), (tiny, 0), (infinity, -1), (infinity, 0)];
+    let ends = ends.into_iter().map(|(end, places)| format.step(end, places));
+    let sizes = ends.chain([0.5, 1.0, 1.5, 2.0, 3.0, odd, f64::NAN]);
     sizes.flat_map(|size| [size, -size]).collect()
 }
 

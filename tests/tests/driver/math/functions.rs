@@ -90,10 +90,6 @@ fn error_and_gamma_functions_keep_their_bounds() {
 
 #[test]
 fn rounding_and_choosing_are_exact() {
-    // A device that flushes finds two denormals equal, and may give either as it is.
-    let are_distinct = |r: Row| {
-        r.format == DOUBLE || [r.a, r.b].iter().any(|x| x.abs() >= r.format.least_normal())
-    };
     let functions = [
         F::exact("floor(a)", |r| r.a.floor()),
         F::exact("ceil(a)", |r| r.a.ceil()),
@@ -109,8 +105,8 @@ fn rounding_and_choosing_are_exact() {
         F::exact("copysign(a, b)", |r| r.a.copysign(r.b)).only(|r| !r.b.is_nan()),
         F::exact("nextafter(a, b)", |r| reference::nextafter(r.format, r.a, r.b)),
         F::exact("fdim(a, b)", |r| libm::fdim(r.a, r.b)),
-        F::exact("fmin(a, b)", |r| r.a.min(r.b)).either_zero().only(are_distinct),
-        F::exact("fmax(a, b)", |r| r.a.max(r.b)).either_zero().only(are_distinct),
+        F::exact("fmin(a, b)", |r| r.a.min(r.b)).either_zero(),
+        F::exact("fmax(a, b)", |r| r.a.max(r.b)).either_zero(),
         F::exact("minmag(a, b)", |r| reference::minmag(r.a, r.b)).either_zero(),
         F::exact("maxmag(a, b)", |r| reference::maxmag(r.a, r.b)).either_zero(),
         F::exact("isless(a, b)", |r| (r.a < r.b).into()),
