@@ -51,8 +51,8 @@ pub enum Statement {
     Break,
     /// Ends the work-item.
     Return,
-    /// Reports to the status word that a loop has ended, unless the flag says that it should have.
-    CheckEnded(Flag),
+    /// Reports to the status word if the driver no longer repeats loops. It follows each loop.
+    CheckEnded,
 }
 
 /// A function as nested statements.
@@ -141,7 +141,7 @@ impl<'f> Writer<'f> {
     }
 
     fn uses_leaving_flag(&self, header: Block) -> bool {
-        self.checks_loops || self.nesting.nodes[header].leaves_at_end
+        self.nesting.nodes[header].leaves_at_end
     }
 
     fn repeat(&self, header: Block, out: &mut Vec<Statement>, depth: u32) -> Result<(), Error> {
@@ -153,7 +153,7 @@ impl<'f> Writer<'f> {
         }
         out.extend(self.uses_leaving_flag(header).then_some(Statement::Set(leaving, false)));
         out.push(Statement::Loop(self.func.blocks[header].unroll, body));
-        out.extend(self.checks_loops.then_some(Statement::CheckEnded(leaving)));
+        out.extend(self.checks_loops.then_some(Statement::CheckEnded));
         Ok(())
     }
 

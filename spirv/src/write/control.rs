@@ -36,19 +36,14 @@ impl Writer<'_> {
                 let is_set = self.read(Variable::Flag(*flag), Type::BOOL);
                 self.select(is_set, |this, taken| this.statements(if taken { body } else { &[] }));
             }
-            Statement::CheckEnded(flag) => {
-                let ended = self.read(Variable::Flag(*flag), Type::BOOL);
-                self.select(ended, |this, ended| {
-                    if !ended {
-                        this.report(vkcl_legalize::STATUS_LOOP_CAP);
-                    }
-                });
-            }
+            // Passes that have run out stay so, and the check itself takes four.
+            Statement::CheckEnded if self.loop_ends.is_empty() => self.check_passes(),
+            Statement::CheckEnded => {}
             Statement::Switch(selector, arms) => {
                 let selector = self.value(*selector);
                 self.switch(selector, arms);
             }
-            Statement::Loop(unroll, body) => self.repeat(*unroll, body),
+            Statement::Loop(unroll, body) => self.repeat(*unroll, |this| this.statements(body)),
             Statement::Break => self.jump(self.loop_ends[self.loop_ends.len() - 1]),
             Statement::Return => self.end(spirv::Op::Return, Vec::new()),
         }
@@ -123,7 +118,36 @@ impl Writer<'_> {
         self.start(merge);
     }
 
-    fn repeat(&mut self, unroll: Unroll, body: &[Statement]) {
+    /// Runs a loop of four passes, and reports if it made fewer. A flag that the kernel's own loop
+    /// sets as it exits cannot tell: the driver's optimiser knows nothing of the cap, and folds it.
+    fn check_passes(&mut self) {
+        let [zero, one, four] = [0, 1, 4].map(|number| self.word(number));
+        // The status word's address is even, which the driver cannot know.
+        let address = self.push_constant(0);
+        let hidden_zero = self.op(spirv::Op::BitwiseAnd, Type::I32, &[address, one]);
+        let wanted = self.op(spirv::Op::IAdd, Type::I32, &[hidden_zero, four]);
+        self.assign(Variable::Passes, Type::I32, zero);
+        self.repeat(Unroll::Never, |this| {
+            let passes = this.read(Variable::Passes, Type::I32);
+            let passes = this.op(spirv::Op::IAdd, Type::I32, &[passes, one]);
+            this.assign(Variable::Passes, Type::I32, passes);
+            let is_done = this.op(spirv::Op::UGreaterThanEqual, Type::BOOL, &[passes, wanted]);
+            this.select(is_done, |this, done| {
+                if done {
+                    this.statement(&Statement::Break);
+                }
+            });
+        });
+        let passes = self.read(Variable::Passes, Type::I32);
+        let was_cut = self.op(spirv::Op::INotEqual, Type::BOOL, &[passes, wanted]);
+        self.select(was_cut, |this, cut| {
+            if cut {
+                this.report(vkcl_legalize::STATUS_LOOP_CAP);
+            }
+        });
+    }
+
+    fn repeat(&mut self, unroll: Unroll, body: impl FnOnce(&mut Self)) {
         let [header, first, next, merge] = [(); 4].map(|()| self.module.id());
         let hint: Vec<Operand> = match unroll {
             Unroll::Auto => vec![LoopControl::NONE.into()],
@@ -137,7 +161,7 @@ impl Writer<'_> {
         self.jump(first);
         self.start(first);
         self.loop_ends.push(merge);
-        self.statements(body);
+        body(self);
         self.loop_ends.pop();
         self.jump(next);
         self.start(next);

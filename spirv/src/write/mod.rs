@@ -48,6 +48,8 @@ enum Variable {
     /// The last value that a loop computed.
     Escaping(Value),
     Flag(Flag),
+    /// The counter of the loop that tests the driver's cap.
+    Passes,
     Array(Array),
     Builtin(Builtin),
     PushConstants,
