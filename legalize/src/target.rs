@@ -59,8 +59,6 @@ bitflags::bitflags! {
         const EXACT_SQRT_64 = 1 << 24;
         /// The runtime collects reports of bad memory accesses, so shaders are to make them.
         const CHECKED = 1 << 25;
-        /// `shaderFloatControls2`
-        const FLOAT_CONTROLS_2 = 1 << 26;
     }
 
     /// Faults of a driver that generated code works around. Each workaround is correct on any
@@ -84,8 +82,6 @@ bitflags::bitflags! {
         /// Rounding is to even anyway. Asking for it slows arithmetic, and keeps some 32-bit
         /// denormals while others are flushed.
         const ROUNDING_MODE = 1 << 9;
-        /// Where special values are preserved, a negation costs an instruction of its own.
-        const SLOW_NEGATION = 1 << 10;
         /// A fence, or an atomic operation that orders memory, waits for the whole work-group.
         const WIDE_FENCE = 1 << 14;
         /// A sub-group's barrier waits for the whole work-group.

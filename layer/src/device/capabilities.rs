@@ -169,7 +169,6 @@ fn shader_capabilities(probe: &Probe) -> Capabilities {
         (C::READ_WITHOUT_FORMAT, core.shader_storage_image_read_without_format),
         (C::WRITE_WITHOUT_FORMAT, core.shader_storage_image_write_without_format),
         (C::SUB_GROUPS, has_sub_groups(probe).into()),
-        (C::FLOAT_CONTROLS_2, probe.features.float_controls.shader_float_controls2),
         (C::SUB_GROUP_TYPES, v12.shader_subgroup_extended_types),
     ];
     present(features.map(|(capability, has)| (capability, has != 0)))

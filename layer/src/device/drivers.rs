@@ -28,7 +28,7 @@ pub(super) fn look_up(probe: &Probe) -> Known {
                 | Capabilities::ACCURATE_EXP2
                 | Capabilities::DENORMALS_64
                 | Capabilities::EXACT_SQRT_64;
-            known.quirks |= Quirks::BYTE_SWAP | Quirks::ROUNDING_MODE | Quirks::SLOW_NEGATION;
+            known.quirks |= Quirks::BYTE_SWAP | Quirks::ROUNDING_MODE;
             known.runtime = RuntimeCapabilities::LARGE_ALLOCATIONS;
         }
         // The generations that have 16-bit arithmetic also fuse at full rate.

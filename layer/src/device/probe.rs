@@ -7,12 +7,11 @@ use ash::{amd, ext, khr, nv, vk};
 use crate::memory::{BUFFER_USAGE, HOST_POINTER};
 
 /// The extensions that are enabled wherever they exist.
-const EXTENSIONS: [&CStr; 6] = [
+const EXTENSIONS: [&CStr; 5] = [
     ext::external_memory_host::NAME,
     ext::shader_atomic_float::NAME,
     ext::subgroup_size_control::NAME,
     khr::push_descriptor::NAME,
-    khr::shader_float_controls2::NAME,
     khr::workgroup_memory_explicit_layout::NAME,
 ];
 
@@ -46,7 +45,6 @@ pub(crate) struct Features {
     pub v12: vk::PhysicalDeviceVulkan12Features<'static>,
     pub atomic_float: vk::PhysicalDeviceShaderAtomicFloatFeaturesEXT<'static>,
     pub sub_groups: vk::PhysicalDeviceSubgroupSizeControlFeatures<'static>,
-    pub float_controls: vk::PhysicalDeviceShaderFloatControls2FeaturesKHR<'static>,
     pub layout: vk::PhysicalDeviceWorkgroupMemoryExplicitLayoutFeaturesKHR<'static>,
 }
 
@@ -165,7 +163,6 @@ impl Probe {
         chain!(self, head.push_next(&mut all.v11).push_next(&mut all.v12),
             ext::shader_atomic_float::NAME => &mut all.atomic_float,
             ext::subgroup_size_control::NAME => &mut all.sub_groups,
-            khr::shader_float_controls2::NAME => &mut all.float_controls,
             khr::workgroup_memory_explicit_layout::NAME => &mut all.layout
         )
     }
@@ -212,7 +209,7 @@ impl Probe {
 impl Features {
     /// Some features, such as robust buffer access, cost speed just by being enabled.
     fn wanted(mut self) -> Self {
-        unchain!(self.atomic_float, self.sub_groups, self.float_controls, self.layout);
+        unchain!(self.atomic_float, self.sub_groups, self.layout);
         Self {
             core: keep!(self.core, PhysicalDeviceFeatures:
                 shader_int16 shader_int64 shader_float64 shader_storage_image_extended_formats

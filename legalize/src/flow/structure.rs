@@ -140,18 +140,14 @@ impl<'f> Writer<'f> {
         steps.extend(followers.iter().rev().map(|&block| Step::Follower(block)));
     }
 
-    fn uses_leaving_flag(&self, header: Block) -> bool {
-        self.nesting.nodes[header].leaves_at_end
-    }
-
     fn repeat(&self, header: Block, out: &mut Vec<Statement>, depth: u32) -> Result<(), Error> {
         let leaving = Flag::Leaving(header);
         let mut body = self.nested(Step::Body(header), depth)?;
         if self.nesting.nodes[header].leaves_at_end {
             let at = if self.nesting.is_tested_first(header) { 0 } else { body.len() };
             body.insert(at, Statement::Guard(leaving, vec![Statement::Break]));
+            out.push(Statement::Set(leaving, false));
         }
-        out.extend(self.uses_leaving_flag(header).then_some(Statement::Set(leaving, false)));
         out.push(Statement::Loop(self.func.blocks[header].unroll, body));
         out.extend(self.checks_loops.then_some(Statement::CheckEnded));
         Ok(())
@@ -203,7 +199,8 @@ impl<'f> Writer<'f> {
             steps.extend(node.is_inline.then_some(Step::Node(to)));
             out.extend(node.is_guarded.then_some(Statement::Set(Flag::Reached(to), true)));
         }
-        let left = self.nesting.loops_left(from, to).filter(|&l| self.uses_leaving_flag(l));
+        let left =
+            self.nesting.loops_left(from, to).filter(|&l| self.nesting.nodes[l].leaves_at_end);
         out.extend(left.map(|header| Statement::Set(Flag::Leaving(header), true)));
         out.extend(self.nesting.breaks(from, to).then_some(Statement::Break));
     }

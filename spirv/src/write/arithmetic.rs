@@ -1,11 +1,9 @@
 //! Operations on values.
 
 use rspirv::dr::Operand;
-use rspirv::spirv::{
-    Capability, Decoration, FPFastMathMode, GlslStd450Op as Glsl, Op as Spirv, Word,
-};
+use rspirv::spirv::{Decoration, GlslStd450Op as Glsl, Op as Spirv, Word};
 use smallvec::SmallVec;
-use vkcl_ir::{BinaryOp, CastOp, CompareOp, FloatFlags, Inst, Op, Type, UnaryOp, Value};
+use vkcl_ir::{BinaryOp, CastOp, CompareOp, FloatFlags, Inst, Op, Type, UnaryOp};
 
 use super::module::{GLSL, SpirvType};
 use super::{Writer, ids};
@@ -13,9 +11,7 @@ use super::{Writer, ids};
 impl Writer<'_> {
     pub(super) fn arithmetic(&mut self, inst: &Inst) -> Word {
         use BinaryOp::{FAdd, FDiv, FMul, FSub, NativeDiv};
-        let rounds = matches!(inst.op, Op::Fma | Op::Binary(FAdd | FSub | FMul | FDiv | NativeDiv));
-        let operand = |&arg| if rounds { self.signed_operand(arg) } else { self.value(arg) };
-        let args: SmallVec<[Word; 4]> = inst.args.iter().map(operand).collect();
+        let args: SmallVec<[Word; 4]> = inst.args.iter().map(|&arg| self.value(arg)).collect();
         let ty = inst.ty;
         let result = match inst.op {
             Op::Unary(op) => self.unary(op, ty, args[0]),
@@ -28,25 +24,11 @@ impl Writer<'_> {
             Op::Extract(lane) => self.extract(ty, args[0], lane.into()),
             op => unreachable!("{op} in a legalised kernel"),
         };
+        let rounds = matches!(inst.op, Op::Fma | Op::Binary(FAdd | FSub | FMul | FDiv | NativeDiv));
         if rounds && !inst.flags.contains(FloatFlags::FAST) {
             self.module.decorate(result, Decoration::NoContraction, None);
         }
         result
-    }
-
-    /// An operand of arithmetic that rounds. A negation is written anew beside its use, and free of
-    /// the rules for special values: the instruction then flips the sign itself, which is exact.
-    fn signed_operand(&mut self, operand: Value) -> Word {
-        let inst = &self.kernel.func.values[operand];
-        if !self.frees_negation || inst.op != Op::Unary(UnaryOp::FNeg) {
-            return self.value(operand);
-        }
-        let x = self.value(inst.args[0]);
-        let negated = self.op(Spirv::FNegate, inst.ty, &[x]);
-        let free = FPFastMathMode::NOT_NAN | FPFastMathMode::NOT_INF | FPFastMathMode::NSZ;
-        self.module.require(Capability::FloatControls2);
-        self.module.decorate(negated, Decoration::FPFastMathMode, Some(free.into()));
-        negated
     }
 
     pub(super) fn extract(&mut self, ty: Type, composite: Word, index: u32) -> Word {

@@ -18,10 +18,10 @@ impl Writer<'_> {
             Statement::Pass(edge) => {
                 let func = &self.kernel.func;
                 for (&param, &arg) in func.blocks[edge.block].params.iter().zip(&edge.args) {
-                    if func.values[arg].op != vkcl_ir::Op::Undef {
-                        let id = self.value(arg);
-                        self.assign(Variable::Incoming(param), func.ty(param), id);
-                    }
+                    // An undefined value is passed too, as zero. NVIDIA's compiler merges a loop
+                    // variable that starts undefined with the one that is copied into it.
+                    let id = self.value(arg);
+                    self.assign(Variable::Incoming(param), func.ty(param), id);
                 }
             }
             Statement::Set(flag, truth) => {

@@ -30,8 +30,6 @@ pub fn write(kernel: &Legalized, target: &Target) -> Vec<u32> {
         variables: FxHashMap::default(),
         locals: Vec::new(),
         is_shared: synchronization::shares_global_memory(&kernel.func),
-        frees_negation: target.quirks.contains(Quirks::SLOW_NEGATION)
-            && target.can(Capabilities::FLOAT_CONTROLS_2),
     };
     writer.statements(&kernel.structure.body);
     writer.end(spirv::Op::Return, Vec::new());
@@ -70,8 +68,6 @@ struct Writer<'a> {
     locals: Vec<Instruction>,
     /// Whether work-items may communicate through global memory.
     is_shared: bool,
-    /// Whether negated operands are marked so that the driver folds them into their instruction.
-    frees_negation: bool,
 }
 
 impl Writer<'_> {

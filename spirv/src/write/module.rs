@@ -248,7 +248,6 @@ fn extension(capability: Capability) -> Option<&'static str> {
         Capability::WorkgroupMemoryExplicitLayoutKHR => {
             Some("SPV_KHR_workgroup_memory_explicit_layout")
         }
-        Capability::FloatControls2 => Some("SPV_KHR_float_controls2"),
         Capability::AtomicFloat32AddEXT => Some("SPV_EXT_shader_atomic_float_add"),
         _ => None,
     }
