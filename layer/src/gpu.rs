@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use ash::{ext, khr, vk};
+use ash::{amd, ext, khr, vk};
 
 use crate::launch::Scratch;
 use crate::memory::Memory;
@@ -16,6 +16,7 @@ pub(crate) struct Gpu {
     pub device: &'static Device,
     pub push_descriptors: khr::push_descriptor::Device,
     pub host_import: ext::external_memory_host::Device,
+    pub markers: amd::buffer_marker::Device,
     pub memory: Memory,
     pub stream: Stream,
     pub scratch: Scratch,
@@ -31,6 +32,7 @@ impl Gpu {
             device,
             push_descriptors: khr::push_descriptor::Device::new(device.instance(), &vk),
             host_import: ext::external_memory_host::Device::new(device.instance(), &vk),
+            markers: amd::buffer_marker::Device::new(device.instance(), &vk),
             memory: Memory::new(device, &vk)?,
             stream: Stream::new(device, &vk)?,
             scratch: Scratch::default(),

@@ -37,6 +37,8 @@ bitflags::bitflags! {
         const LARGE_DISPATCHES = 1 << 8;
         /// Linear images are as quick as any, and lie in coherent unified memory.
         const LINEAR_IMAGES = 1 << 9;
+        /// `VK_AMD_buffer_marker`
+        const BUFFER_MARKERS = 1 << 10;
     }
 
     /// Slow paths of a driver that the runtime avoids. Every detour is correct on any driver.
@@ -107,6 +109,7 @@ fn runtime(probe: &Probe, known: RuntimeCapabilities) -> Runtime {
             (C::LARGE_PUSH_CONSTANTS, limits.max_push_constants_size > MIN_PUSH_CONSTANTS),
             (C::LARGE_DISPATCHES, limits.max_compute_work_group_count[0] > MIN_GROUP_COUNT),
             (C::LINEAR_IMAGES, probe.is_cpu()),
+            (C::BUFFER_MARKERS, probe.has_extension(ash::amd::buffer_marker::NAME)),
         ]);
     capabilities -= edited(C::empty(), &settings.disable);
     let queue_family = probe.family(capabilities.contains(C::COMPUTE_QUEUE)).unwrap_or(0);

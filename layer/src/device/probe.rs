@@ -7,7 +7,8 @@ use ash::{amd, ext, khr, nv, vk};
 use crate::memory::{BUFFER_USAGE, HOST_POINTER};
 
 /// The extensions that are enabled wherever they exist.
-const EXTENSIONS: [&CStr; 5] = [
+const EXTENSIONS: [&CStr; 6] = [
+    amd::buffer_marker::NAME,
     ext::external_memory_host::NAME,
     ext::shader_atomic_float::NAME,
     ext::subgroup_size_control::NAME,
@@ -167,7 +168,7 @@ impl Probe {
         )
     }
 
-    fn has_extension(&self, name: &CStr) -> bool {
+    pub fn has_extension(&self, name: &CStr) -> bool {
         self.extensions.iter().any(|extension| **extension == *name)
     }
 

@@ -17,7 +17,7 @@ mod timeline;
 use std::collections::VecDeque;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use ash::vk;
 use parking_lot::{Condvar, Mutex};
@@ -34,6 +34,9 @@ use timeline::Timeline;
 
 /// With only one batch left to run, a batch of this size is submitted to follow it with no gap.
 const FOLLOW_UP: usize = 16;
+/// A submission costs the host as much as several commands, so in a burst of commands a batch that
+/// is not full is submitted no sooner than this after the last.
+const BURST_GAP: Duration = Duration::from_micros(50);
 /// A batch is submitted once it holds this much temporary memory.
 const BATCH_TEMPORARY_BYTES: u64 = 4 << 20;
 /// Enqueuing waits for the device once it is this many batches ahead, which bounds memory.
@@ -71,6 +74,8 @@ struct State {
     watched: u64,
     /// Whether the completion thread sleeps until it is woken.
     parked: bool,
+    /// When a batch was last submitted unasked, unless a thread has waited since.
+    burst: Option<Instant>,
 }
 
 impl Stream {
@@ -140,12 +145,14 @@ impl Gpu {
             Some(batch) => batch,
             None => self.begin_batch(&mut state)?,
         };
+        let burst = state.burst;
         let batch = state.open.insert(batch);
         record(batch);
         batch.commands += 1;
         let value = batch.value;
-        if self.is_due(batch) {
+        if self.is_due(batch, burst) {
             self.submit(&mut state);
+            state.burst = Some(Instant::now());
         }
         if std::mem::take(&mut state.parked) {
             self.stream.attention.notify_one();
@@ -162,11 +169,16 @@ impl Gpu {
         Ok(batch)
     }
 
-    fn is_due(&self, batch: &Batch) -> bool {
-        let running = self.stream.submitted().saturating_sub(self.executed());
-        running == 0
-            || batch.commands >= if running == 1 { FOLLOW_UP } else { batch::CAPACITY }
+    fn is_due(&self, batch: &Batch, burst: Option<Instant>) -> bool {
+        if batch.commands >= batch::CAPACITY
             || batch.recorder.temporary_bytes >= BATCH_TEMPORARY_BYTES
+        {
+            return true;
+        } else if burst.is_some_and(|last| last.elapsed() < BURST_GAP) {
+            return false;
+        }
+        let running = self.stream.submitted().saturating_sub(self.executed());
+        running == 0 || running == 1 && batch.commands >= FOLLOW_UP
     }
 
     /// The last batch that has been begun.

@@ -36,7 +36,8 @@ impl Gpu {
     pub fn wait(&self, value: u64) {
         self.flush_to(value);
         let (readable, has_spent) = {
-            let state = self.stream.state.lock();
+            let mut state = self.stream.state.lock();
+            state.burst = None;
             (state.last_readback > self.stream.timeline.signalled(), !state.spent.is_empty())
         };
         if has_spent {

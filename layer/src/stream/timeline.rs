@@ -8,7 +8,7 @@ use ash::vk;
 
 use super::Recorder;
 use crate::memory::{Allocation, Heap};
-use crate::{Error, Gpu, Result, RuntimeQuirks, region};
+use crate::{Error, Gpu, Result, RuntimeCapabilities, RuntimeQuirks, Span, region};
 
 /// How long a waiter spins. Past this, the tens of microseconds that waking takes do not matter.
 const SPIN: Duration = Duration::from_millis(2);
@@ -42,8 +42,22 @@ impl Timeline {
     pub fn record_word(&self, recorder: &Recorder, value: u64) {
         if let Some(word) = self.word.get().map(Allocation::span) {
             let Recorder { gpu, commands, .. } = *recorder;
+            let (Span { buffer, offset, .. }, last) =
+                (word, vk::PipelineStageFlags::BOTTOM_OF_PIPE);
             // SAFETY: the command buffer is being recorded, and the word is never freed.
-            unsafe { gpu.vk.cmd_fill_buffer(commands, word.buffer, word.offset, 4, value as u32) };
+            unsafe {
+                if gpu.device.can(RuntimeCapabilities::BUFFER_MARKERS) {
+                    gpu.markers.cmd_write_buffer_marker(
+                        commands,
+                        last,
+                        buffer,
+                        offset,
+                        value as u32,
+                    );
+                } else {
+                    gpu.vk.cmd_fill_buffer(commands, buffer, offset, 4, value as u32);
+                }
+            }
         }
     }
 
