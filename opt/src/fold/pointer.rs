@@ -13,6 +13,9 @@ const OFFSET_DEPTH: u32 = 4;
 /// The most additions that a pointer is followed through to find its base.
 const BASE_DEPTH: usize = 4;
 
+/// A variable with more pointers is not read, since each read would search them all.
+const MAX_RELOCATIONS: usize = 256;
+
 impl Folder<'_> {
     fn ptr_add(&mut self, pointer: Value, bytes: Value) -> Value {
         self.emit(Op::PtrAdd, Type::PTR, &[pointer, bytes])
@@ -114,7 +117,9 @@ impl Folder<'_> {
         let (base, start) = split_pointer(self.func, pointer);
         let (Op::GlobalAddr(global), _) = self.def(base) else { return None };
         let data = &self.module?.globals[global];
-        let init = data.init.as_ref().filter(|_| data.space == Space::Constant)?;
+        let init = data.init.as_ref().filter(|_| {
+            data.space == Space::Constant && data.relocations.len() <= MAX_RELOCATIONS
+        })?;
         let end = start.checked_add(ty.bytes().into()).filter(|&end| end <= data.size)?;
         if let Some(found) =
             data.relocations.iter().find(|r| r.offset < end && start < r.offset + 8)
