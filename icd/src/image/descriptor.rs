@@ -44,8 +44,7 @@ pub(super) fn is_supported(
 ) -> bool {
     // The specification and the conformance suite disagree on the border of the padded orders, so
     // no sampler gets to see it, except on 3D images, whose reference page has these orders.
-    let has_no_border = flags & CL_MEM_WRITE_ONLY != 0 || dim == ImageDim::Buffer;
-    if format.order.is_padded() && !has_no_border && dim != ImageDim::Volume {
+    if format.order.is_padded() && flags & CL_MEM_WRITE_ONLY == 0 && dim != ImageDim::Volume {
         return false;
     }
     let access =

@@ -90,7 +90,7 @@ impl Inner {
         let span = buffer.span(gpu)?;
         let info = vk::BufferViewCreateInfo::default()
             .buffer(span.buffer)
-            .format(self.format.stored())
+            .format(self.format.viewed(gpu.device, self.shape.dim).stored())
             .offset(span.offset)
             .range(self.shape.size[0] * self.format.element_size());
         // SAFETY: the range lies in the buffer, and every buffer's offset suits a texel view.

@@ -18,14 +18,18 @@ use super::format::{IDENTITY, Swizzle};
 use super::{ChannelType, Format, support};
 use crate::{Capabilities, Device, Quirks};
 
+/// The kind of 16-bit normalized texels that are viewed as integers.
+const LEVELS: u32 = 3 << 16;
 const FILTER_BY_FETCHES: u32 = 1 << 20;
 
 pub(super) fn state(device: &Device, dim: ImageDim, format: Format, access: ImageAccess) -> u32 {
-    let load = || swizzle(format.order.to_colour()) | kind(format);
-    let store = || swizzle(format.order.to_stored()) << 8 | kind(format);
+    let viewed = format.viewed(device, dim);
+    let kind = if viewed == format { kind(format) } else { LEVELS };
+    let load = || swizzle(format.order.to_colour()) | kind;
+    let store = || swizzle(format.order.to_stored()) << 8 | kind;
     let declared = |needed| match device.target().capabilities.contains(needed) {
         true => 0,
-        false => u32::from(format.spirv()) << 24,
+        false => u32::from(viewed.spirv()) << 24,
     };
     let (reads, writes) = (Capabilities::READ_WITHOUT_FORMAT, Capabilities::WRITE_WITHOUT_FORMAT);
     match access {

@@ -5,7 +5,7 @@ use std::sync::{LazyLock, OnceLock};
 use ash::vk::{self, FormatFeatureFlags as Features};
 use vkcl_ir::{ImageAccess, ImageDim};
 
-use super::{ChannelOrder, Format, Pixels, Shape};
+use super::{ChannelOrder, ChannelType, Format, Pixels, Shape};
 use crate::{Device, devices};
 
 /// What every image needs.
@@ -79,6 +79,16 @@ impl ImageLimits {
 }
 
 impl Format {
+    /// The format as which kernels see it. OpenCL requires one format of buffer images that Vulkan
+    /// does not, so shaders may have to make its colours from integers.
+    pub(super) fn viewed(self, device: &Device, dim: ImageDim) -> Self {
+        let both = Features::UNIFORM_TEXEL_BUFFER | Features::STORAGE_TEXEL_BUFFER;
+        let is_missing = (dim, self.lanes(), self.data)
+            == (ImageDim::Buffer, 4, ChannelType::Unorm16)
+            && !properties(device, self.stored()).buffer_features.contains(both);
+        if is_missing { Self { data: ChannelType::Unsigned16, ..self } } else { self }
+    }
+
     /// Whether `device` has images of this format and type that kernels can use with `access`.
     pub fn is_supported(self, device: &Device, dim: ImageDim, access: ImageAccess) -> bool {
         let is_plane = matches!(dim, ImageDim::Plane | ImageDim::PlaneArray);
@@ -87,8 +97,10 @@ impl Format {
         }
         let writes = access != ImageAccess::ReadOnly;
         if dim == ImageDim::Buffer {
-            let features = properties(device, self.stored()).buffer_features;
-            return features.contains(Features::UNIFORM_TEXEL_BUFFER)
+            // A texel view cannot decode sRGB, and a shader would not match the device to the bit.
+            let features = properties(device, self.viewed(device, dim).stored()).buffer_features;
+            return !self.order.is_srgb()
+                && features.contains(Features::UNIFORM_TEXEL_BUFFER)
                 && (!writes || features.contains(Features::STORAGE_TEXEL_BUFFER));
         }
         has(device, self.stored(), BASIC)

@@ -9,6 +9,7 @@
 #define IMAGE_FLOAT 0
 #define IMAGE_SRGB 1
 #define IMAGE_NORMALIZED 2
+#define IMAGE_LEVELS 3 // four 16-bit normalized channels, viewed as integers
 #define IMAGE_565 4
 #define IMAGE_555 5
 #define IMAGE_101010 6
@@ -68,10 +69,13 @@ static float4 image_unpack(uint state, uint word) {
     return (float4)(levels.xyz, widths.w ? levels.w : 1.0f);
 }
 
+static uint4 image_levels(float4 colour, uint4 most) {
+    return convert_uint4(rint(image_unit(colour) * convert_float4(most)));
+}
+
 static uint image_pack(uint state, float4 colour) {
     uint4 widths = image_packed_widths(state), most = ((uint4)1 << widths) - 1;
-    uint4 levels = convert_uint4(rint(image_unit(colour) * convert_float4(most)));
-    levels <<= image_packed_shifts(widths);
+    uint4 levels = image_levels(colour, most) << image_packed_shifts(widths);
     return levels.x | levels.y | levels.z | levels.w;
 }
 

@@ -5,6 +5,8 @@ static float4 image_load_f(ACCESS IMAGE image, int4 at) {
     uint state = __image_state(image);
     if (image_is_packed(state))
         return image_unpack(state, __image_read_ui(image, at.OPERAND_LANES).x);
+    if (image_kind(state) == IMAGE_LEVELS)
+        return convert_float4(__image_read_ui(image, at.OPERAND_LANES)) * (1.0f / USHRT_MAX);
     if (!image_is_float(state))
         return 0.0f;
     uint4 stored = as_uint4(__image_read_f(image, at.OPERAND_LANES));

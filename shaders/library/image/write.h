@@ -12,6 +12,8 @@ void write_imagef(ACCESS IMAGE image, COORD(int) coord, COLOUR colour) {
         return;
     if (image_is_packed(state))
         __image_write(image, at.OPERAND_LANES, (uint4)image_pack(state, (float4)colour));
+    else if (image_kind(state) == IMAGE_LEVELS)
+        __image_write(image, at.OPERAND_LANES, image_levels((float4)colour, (uint4)USHRT_MAX));
     else if (image_is_float(state))
         __image_write(image, at.OPERAND_LANES, image_encode(state, (float4)colour));
 }

@@ -1,12 +1,21 @@
 //! The image calls that the client does not wrap.
 
+use std::cell::RefCell;
+use std::collections::HashMap;
 use std::ffi::c_void;
 use std::ptr::{null, null_mut};
 
 use vkcl_tests::sys::*;
-use vkcl_tests::{Mem, Result, Rig, check, cl, create};
+use vkcl_tests::{Kernel, Mem, Result, Rig, check, cl, create};
 
 use super::model::{Format, Triple};
+
+/// Builds each source once, so that formats share a shader wherever the driver lets them.
+pub fn kernel(rig: &Rig, source: String) -> &'static Kernel {
+    thread_local!(static BUILT: RefCell<HashMap<String, &'static Kernel>> = RefCell::default());
+    let build = |source: &String| &*Box::leak(Box::new(rig.kernel(source, "-cl-std=CL3.0")));
+    BUILT.with_borrow_mut(|built| *built.entry(source).or_insert_with_key(build))
+}
 
 /// Makes a `clEnqueue*` call with no wait list and no event.
 macro_rules! enqueue {

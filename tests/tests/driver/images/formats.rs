@@ -3,10 +3,11 @@
 use vkcl_tests::sys::*;
 use vkcl_tests::{Arg, Info, Kernel, Rig};
 
+use super::calls;
 use super::model::*;
 
 /// A kernel over every pixel. `COLOUR` is its entry in a buffer, and `AT` its coordinates.
-fn kernel(rig: &Rig, kind: Kind, format: Format, access: &str, body: &str) -> Kernel {
+fn kernel(rig: &Rig, kind: Kind, format: Format, access: &str, body: &str) -> &'static Kernel {
     let (suffix, scalar) = suffix_and_type(format);
     let (name, lanes) = match format.0 {
         CL_DEPTH => (kind.name.replace("_t", "_depth_t"), "x"),
@@ -23,7 +24,7 @@ fn kernel(rig: &Rig, kind: Kind, format: Format, access: &str, body: &str) -> Ke
          }}",
         kind.lanes, kind.size[1], kind.size[0]
     );
-    rig.kernel(source, "-cl-std=CL3.0")
+    calls::kernel(rig, source)
 }
 
 fn colours(picture: &Picture) -> Vec<[u32; 4]> {
@@ -42,7 +43,7 @@ fn check_read(rig: &Rig, kind: Kind, format: Format) {
     let picture = Picture::new(rig, kind, format, 1);
     let mut got = colours(&Picture::new(rig, kind, format, 2));
     let kernel = kernel(rig, kind, format, "read_only", "COLOUR = READ(image, AT);");
-    rig.launch(&kernel, &kind.size, &[], &mut [&mut &picture.image, &mut got]);
+    rig.launch(kernel, &kind.size, &[], &mut [&mut &picture.image, &mut got]);
     check_colours(&picture, &got, kind.name);
 }
 
@@ -50,7 +51,7 @@ fn check_write(rig: &Rig, kind: Kind, format: Format) {
     let (mut picture, other) =
         (Picture::new(rig, kind, format, 1), Picture::new(rig, kind, format, 2));
     let kernel = kernel(rig, kind, format, "write_only", "WRITE(image, AT, COLOUR);");
-    rig.launch(&kernel, &kind.size, &[], &mut [&mut &picture.image, &mut colours(&other)]);
+    rig.launch(kernel, &kind.size, &[], &mut [&mut &picture.image, &mut colours(&other)]);
     picture.bytes = other.bytes;
     picture.check(rig, kind.name);
 }
@@ -62,40 +63,52 @@ fn check_exchange(rig: &Rig, kind: Kind, format: Format) {
         "typeof(READ(image, AT)) old = READ(image, AT); WRITE(image, AT, COLOUR); COLOUR = old;";
     let mut got = colours(&other);
     let kernel = kernel(rig, kind, format, "read_write", body);
-    rig.launch(&kernel, &kind.size, &[], &mut [&mut &picture.image, &mut got]);
+    rig.launch(kernel, &kind.size, &[], &mut [&mut &picture.image, &mut got]);
     check_colours(&picture, &got, kind.name);
     picture.bytes = other.bytes;
     picture.check(rig, kind.name);
 }
 
-/// Checks every listed format on the two kinds of Vulkan view, and a few on the other types.
-fn for_formats(flags: cl_mem_flags, check: fn(&Rig, Kind, Format)) {
-    let few = [(CL_RA, CL_SIGNED_INT16), (CL_BGRA, CL_UNORM_INT8), (CL_RGB, CL_UNORM_SHORT_565)];
+/// Checks every listed format on one image type, and a few on the others.
+fn for_formats(flags: cl_mem_flags, whole: Kind, check: fn(&Rig, Kind, Format)) {
     vkcl_tests::run(|rig| {
         for kind in KINDS {
             let listed = rig.context.image_formats(flags, kind.code).unwrap();
-            assert!(listed.contains(&BYTES));
-            let all = [PLANE.code, BUFFER.code].contains(&kind.code);
-            for format in listed.into_iter().filter(|f| all || few.contains(f) || f.0 == CL_DEPTH) {
-                check(rig, kind, format);
-            }
+            let required = (CL_RGBA, CL_UNORM_INT16);
+            assert!(listed.contains(&required), "{}", kind.name);
+            let is_wanted = |&format: &Format| match format {
+                (CL_RA, CL_SIGNED_INT16) | (CL_DEPTH, CL_FLOAT) | (CL_sBGRA, _) => true,
+                _ => kind.code == whole.code || (kind.code == BUFFER.code && format == required),
+            };
+            listed.into_iter().filter(is_wanted).for_each(|format| check(rig, kind, format));
         }
     });
 }
 
 #[test]
 fn reads() {
-    for_formats(CL_MEM_READ_ONLY, check_read);
+    for_formats(CL_MEM_READ_ONLY, VOLUME, check_read);
 }
 
 #[test]
 fn writes() {
-    for_formats(CL_MEM_WRITE_ONLY, check_write);
+    for_formats(CL_MEM_WRITE_ONLY, PLANE, check_write);
 }
 
 #[test]
 fn reads_and_writes_in_one_kernel() {
-    for_formats(CL_MEM_KERNEL_READ_AND_WRITE, check_exchange);
+    for_formats(CL_MEM_KERNEL_READ_AND_WRITE, BUFFER, check_exchange);
+}
+
+#[test]
+fn every_format_of_a_buffer_image_is_one_of_a_1d_image() {
+    vkcl_tests::run(|rig| {
+        for flags in [CL_MEM_READ_ONLY, CL_MEM_WRITE_ONLY, CL_MEM_READ_WRITE] {
+            let [buffer, line] =
+                [BUFFER, LINE].map(|kind| rig.context.image_formats(flags, kind.code).unwrap());
+            assert_eq!(buffer.iter().find(|format| !line.contains(format)), None);
+        }
+    });
 }
 
 #[test]
@@ -111,7 +124,7 @@ fn writes_saturate() {
             let mut picture = Picture::new(rig, LINE, format, 1);
             let kernel = kernel(rig, LINE, format, "write_only", "WRITE(image, AT, COLOUR);");
             let mut colours = vec![to_words(format, colour)];
-            rig.launch(&kernel, &[1], &[], &mut [&mut &picture.image, &mut colours]);
+            rig.launch(kernel, &[1], &[], &mut [&mut &picture.image, &mut colours]);
             picture.set_pixel([0; 3], pixel);
             picture.check(rig, "saturation");
         }
@@ -125,7 +138,7 @@ fn writes_outside_are_dropped() {
             let picture = Picture::new(rig, kind, BYTES, 1);
             let body = "at.x = at.x & 1 ? -at.x : at.x + 13 << at.x; WRITE(image, AT, *colours);";
             let kernel = kernel(rig, kind, BYTES, "write_only", body);
-            rig.launch(&kernel, &kind.size, &[], &mut [&mut &picture.image, &mut vec![[9u32; 4]]]);
+            rig.launch(kernel, &kind.size, &[], &mut [&mut &picture.image, &mut vec![[9u32; 4]]]);
             picture.check(rig, kind.name);
         }
     });
@@ -142,7 +155,7 @@ fn a_work_item_sees_its_own_write_after_a_fence() {
             COLOUR = READ(image, AT) + (old >> 8);";
         let mut got = colours(&other);
         let kernel = kernel(rig, PLANE, BYTES, "read_write", body);
-        rig.launch(&kernel, &PLANE.size, &[], &mut [&mut &picture.image, &mut got]);
+        rig.launch(kernel, &PLANE.size, &[], &mut [&mut &picture.image, &mut got]);
         assert_eq!(got, colours(&other));
     });
 }

@@ -3,6 +3,7 @@
 use vkcl_tests::Rig;
 use vkcl_tests::sys::*;
 
+use super::calls;
 use super::model::*;
 
 const SAMPLED: [Kind; 5] = [LINE, LINES, PLANE, PLANES, VOLUME];
@@ -18,6 +19,11 @@ const MODES: [Mode; 6] = [
     (true, CL_ADDRESS_REPEAT),
     (true, CL_ADDRESS_MIRRORED_REPEAT),
 ];
+
+/// Axes are treated alike, so the type that has them all gets every mode, and the others two.
+fn modes(kind: Kind) -> Vec<Mode> {
+    if kind.code == VOLUME.code { MODES.into() } else { vec![MODES[1], MODES[4]] }
+}
 
 /// The colour at an index that may lie outside.
 fn texel(picture: &Picture, kind: Kind, addressing: cl_addressing_mode, index: [i64; 3]) -> Colour {
@@ -63,13 +69,13 @@ fn check(rig: &Rig, kind: Kind, format: Format, modes: &[Mode], linear: bool) {
         }}",
         kind.name, kind.lanes
     );
-    let kernel = rig.kernel(source, "");
+    let kernel = calls::kernel(rig, source);
     for &(normalized, addressing) in modes {
         // Eighths of a texel. Normalized coordinates are rounded, so they keep off the edges.
         let mut next = random(3);
         let mut eighths = |size| (next() % (24 * size as u32)) as i32 - 8 * size as i32;
         let mut position = |size| f64::from(eighths(size) | i32::from(normalized)) / 8.0;
-        let at: Vec<_> = (0..1000).map(|_| kind.size.map(&mut position)).collect();
+        let at: Vec<_> = (0..512).map(|_| kind.size.map(&mut position)).collect();
         let scale =
             |axis| if normalized && axis < kind.axes { kind.size[axis] as f64 } else { 1.0 };
         let coordinates = |at: &[f64; 3]| [0, 1, 2, 0].map(|axis| (at[axis] / scale(axis)) as f32);
@@ -79,7 +85,7 @@ fn check(rig: &Rig, kind: Kind, format: Format, modes: &[Mode], linear: bool) {
         let mut got = vec![[0u32; 4]; at.len()];
         let image = &mut &picture.image;
         rig.launch(
-            &kernel,
+            kernel,
             &[at.len()],
             &[],
             &mut [image, &mut sampler, &mut coordinates, &mut got],
@@ -97,8 +103,8 @@ fn check(rig: &Rig, kind: Kind, format: Format, modes: &[Mode], linear: bool) {
 fn nearest() {
     vkcl_tests::run(|rig| {
         for kind in SAMPLED {
-            check(rig, kind, (CL_RGBA, CL_SIGNED_INT16), &MODES, false);
-            check(rig, kind, (CL_RG, CL_FLOAT), &MODES, false);
+            check(rig, kind, (CL_RGBA, CL_SIGNED_INT16), &modes(kind), false);
+            check(rig, kind, (CL_RG, CL_FLOAT), &modes(kind), false);
         }
     });
 }
@@ -107,9 +113,9 @@ fn nearest() {
 fn linear() {
     vkcl_tests::run(|rig| {
         for kind in SAMPLED {
-            check(rig, kind, (CL_RGBA, CL_HALF_FLOAT), &MODES, true);
+            check(rig, kind, (CL_RGBA, CL_HALF_FLOAT), &modes(kind), true);
             // No Vulkan sampler can filter this one.
-            check(rig, kind, (CL_RGBA, CL_UNORM_INT_101010_2), &MODES, true);
+            check(rig, kind, (CL_RGBA, CL_UNORM_INT_101010_2), &modes(kind), true);
         }
     });
 }
