@@ -55,7 +55,7 @@ bitflags::bitflags! {
         const ROUND_EVEN_64 = 1 << 22;
         /// Arithmetic on 64-bit floats keeps denormals, whether or not the driver promises to.
         const DENORMALS_64 = 1 << 23;
-        /// `Sqrt` on 64-bit floats is correctly rounded.
+        /// On 64-bit floats `Sqrt` is correctly rounded, and `InverseSqrt` is within 2 ulp.
         const EXACT_SQRT_64 = 1 << 24;
         /// The runtime collects reports of bad memory accesses, so shaders are to make them.
         const CHECKED = 1 << 25;

@@ -24,10 +24,8 @@ pub(super) fn look_up(probe: &Probe) -> Known {
     known.quirks.set(Quirks::DIVIDE_RANGE | Quirks::LITTLE_TUNING, !probe.is_cpu());
     match probe.v12.driver_id {
         DriverId::NVIDIA_PROPRIETARY => {
-            known.capabilities = fused
-                | Capabilities::ACCURATE_EXP2
-                | Capabilities::DENORMALS_64
-                | Capabilities::EXACT_SQRT_64;
+            // Its `Sqrt` on doubles is exact too, but half as quick as the library's.
+            known.capabilities = fused | Capabilities::ACCURATE_EXP2 | Capabilities::DENORMALS_64;
             known.quirks |= Quirks::BYTE_SWAP | Quirks::ROUNDING_MODE;
             known.runtime = RuntimeCapabilities::LARGE_ALLOCATIONS;
         }

@@ -17,9 +17,15 @@ static double radicand(double x, int *exponent) {
     return AS_REAL(AS_WORD(m) + ((ulong)(e & 1) << FRACTION_BITS));
 }
 
-// 1 / sqrt(m), by one step of third order.
+// Whether x is positive, and its exponent is one that a float has.
+static bool is_within_float(double x) { return as_uint2(x).hi - (900u << 20) < 246u << 20; }
+
+// 1 / sqrt(m) for such a number, by one step of third order. The high word has bits enough for the
+// guess, and shifting them is quicker than converting.
 static double inverse_root(double m) {
-    double guess = native_rsqrt((float)m);
+    uint rebias = (BIAS - 127) << 20;
+    float rough = native_rsqrt(as_float((as_uint2(m).hi - rebias) << 3));
+    double guess = as_double((uint2)(0, (as_uint(rough) >> 3) + rebias));
     double error = mad(-m, guess * guess, 1.0);
     return mad(guess * error, mad(error, 0.375, 0.5), guess);
 }
@@ -37,8 +43,17 @@ static double rounded_root(double x) {
     return has_sign(x) & !is_zero(x) ? (double)NAN : is_ordinary(x) ? root : x;
 }
 
+static double refined_root(double x) {
+    // The true root lies between these two. They differ only if it is very near a tie.
+    double inverse = inverse_root(x), root = x * inverse, excess = residual(x, root, root);
+    double under = mad(excess, inverse * (0.5 - 0x1p-40), root);
+    double over = mad(excess, inverse * (0.5 + 0x1p-40), root);
+    if (is_within_float(x) & ((uint)AS_WORD(under) == (uint)AS_WORD(over))) return under;
+    return rounded_root(x);
+}
+
 LANEWISE double sqrt(double x) {
-    if (!__has_exact_sqrt64()) return rounded_root(x);
+    if (!__has_exact_sqrt64()) return refined_root(x);
     // The root of a denormal is normal, so only the way in needs care.
     if (is_endangered(x)) return __device_sqrt(ldexp(x, 200)) * 0x1p-100;
     return __device_sqrt(x);
@@ -49,6 +64,7 @@ LANEWISE double rsqrt(double x) {
         if (is_endangered(x)) return __device_rsqrt(ldexp(x, 200)) * 0x1p100;
         return __device_rsqrt(x);
     }
+    if (is_within_float(x)) return inverse_root(x);
     int exponent;
     double result = inverse_root(radicand(x, &exponent)) * POW2(-exponent);
     result = is_infinite(x) ? 0.0 : result;

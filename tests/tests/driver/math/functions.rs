@@ -2,9 +2,11 @@
 
 use std::f64::consts::PI;
 
+use vkcl_tests::Case;
+
 use super::arguments::Row;
 use super::format::{DOUBLE, FLOAT, Format, HALF};
-use super::judge::{Function as F, check};
+use super::judge::{Function as F, check, check_in};
 use super::reference;
 
 const ALL: [Format; 3] = [HALF, FLOAT, DOUBLE];
@@ -44,6 +46,17 @@ fn powers_and_roots_keep_their_bounds() {
         F::new("hypot(a, b)", 2.0, 4.0, |r| r.a.hypot(r.b)),
     ];
     check(&ALL, "", &functions);
+}
+
+#[test]
+fn roots_of_doubles_need_no_instruction_of_their_own() {
+    let functions = [
+        F::exact("sqrt(a)", |r| r.a.sqrt()),
+        // The roots of numbers just around 1 are the nearest to ties.
+        F::exact("sqrt(as_double(as_long(1.0) + n))", |r| DOUBLE.step(1.0, r.n.into()).sqrt()),
+        F::new("rsqrt(a)", 0.0, 2.0, |r| pxfm::f_rsqrt(r.a)),
+    ];
+    check_in(Case::default().env("VKCL_DISABLE", "exact_sqrt_64"), &[DOUBLE], "", &functions);
 }
 
 #[test]
@@ -141,11 +154,19 @@ fn avoids_denormals(r: Row) -> bool {
     ![r.a, r.b, r.a + r.b, r.a * r.b, r.a / r.b, 1.0 / r.a].into_iter().any(f64::is_subnormal)
 }
 
+fn is_moderate(r: Row) -> bool {
+    [r.a, r.b].iter().all(|x| (0.1..3.0).contains(&x.abs()))
+}
+
 #[test]
 fn operators_keep_their_bounds() {
     let functions = [
         F::exact("a + b", |r| r.a + r.b),
         F::exact("a * b", |r| r.a * r.b),
+        F::exact("b - ((a + b) - a)", |r| r.b - r.format.round(r.format.round(r.a + r.b) - r.a))
+            .only(is_moderate),
+        F::exact("fma(a, b, -(a * b))", |r| r.a.mul_add(r.b, -r.format.round(r.a * r.b)))
+            .only(is_moderate),
         F::exact("a * 0 + 0", |r| r.a * 0.0 + 0.0),
         F::new("a / b", 1.0, 2.5, |r| r.a / r.b).exact_for_double(),
         F::new("1 / a", 1.0, 2.5, |r| 1.0 / r.a).exact_for_double(),
@@ -178,7 +199,6 @@ fn half_prefixed_functions_keep_their_bound_and_special_values() {
 
 #[test]
 fn relaxed_and_native_functions_are_roughly_right() {
-    let moderate = |r: Row| [r.a, r.b].iter().all(|x| (0.1..3.0).contains(&x.abs()));
     let rough = |text, reference| F::new(text, 0.0, 8192.0, reference).absolute_below(1.0);
     let functions = [
         rough("sin(a) + native_cos(b)", |r| r.a.sin() + r.b.cos()),
@@ -195,5 +215,5 @@ fn relaxed_and_native_functions_are_roughly_right() {
         rough("native_divide(a, b) * native_recip(b)", |r| r.a / r.b / r.b),
         rough("sinh(a) + cosh(a) * tanh(b)", |r| r.a.sinh() + r.a.cosh() * r.b.tanh()),
     ];
-    check(&[FLOAT], "-cl-fast-relaxed-math", &functions.map(|function| function.only(moderate)));
+    check(&[FLOAT], "-cl-fast-relaxed-math", &functions.map(|function| function.only(is_moderate)));
 }

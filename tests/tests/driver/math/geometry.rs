@@ -20,15 +20,13 @@ fn direction(r: Row) -> f64 {
 #[test]
 fn norms_neither_overflow_nor_underflow() {
     let functions = [
-        F::new("length((T2)(a, b))", 3.75, 3.75, |r| r.a.hypot(r.b)),
+        F::new("length((T2)(a, b))", 3.75, 3.75, |r| r.a.hypot(r.b))
+            .only(|r| has_direction(Row { c: 0.0, ..r })),
         F::new("length((T4)(a, 0, b, c))", 4.75, 4.75, |r| r.a.hypot(r.b).hypot(r.c)),
         F::new("normalize((T3)(a, b, c)).x", 5.0, 5.0, direction).either_zero(),
         F::new("normalize((T2)(a - a, 0)).x", 0.0, 0.0, |r| r.a * 0.0).either_zero(),
     ];
-    let functions = functions.map(|function| function.only(has_direction));
-    let (pair, rest) = functions.split_at(1);
-    let pair = pair[0].only(|r| has_direction(Row { c: 0.0, ..r }));
-    check(&[HALF, FLOAT, DOUBLE], "", &[&[pair], rest].concat());
+    check(&[HALF, FLOAT, DOUBLE], "", &functions.map(|function| function.only(has_direction)));
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use vkcl_tests::Rig;
+use vkcl_tests::{Case, Rig};
 
 use super::arguments::{self, Row};
 use super::format::{DOUBLE, Format, HALF};
@@ -11,14 +11,13 @@ use crate::builtins::HALVES;
 
 /// An expression in `a`, `b`, `c` and `n`, of type `T`. It may write `T t` and `int i`, and use the
 /// vectors `T2` to `T4`.
-#[derive(Clone, Copy)]
 pub struct Function {
     text: &'static str,
     /// The bounds in ulp for half, float and double. Zero demands the correctly rounded result.
     bounds: [f64; 3],
     reference: fn(Row) -> f64,
-    /// Where the bound holds.
-    domain: fn(Row) -> bool,
+    /// The bound holds where all of these do.
+    domain: Vec<fn(Row) -> bool>,
     /// An error is measured in the ulp of this number, where that is larger than the result.
     floor: f64,
     signed_zero: bool,
@@ -27,7 +26,7 @@ pub struct Function {
 impl Function {
     pub fn new(text: &'static str, half: f64, bound: f64, reference: fn(Row) -> f64) -> Self {
         let bounds = [half, bound, bound];
-        Self { text, bounds, reference, domain: |_| true, floor: 0.0, signed_zero: true }
+        Self { text, bounds, reference, domain: Vec::new(), floor: 0.0, signed_zero: true }
     }
 
     pub fn exact(text: &'static str, reference: fn(Row) -> f64) -> Self {
@@ -39,8 +38,9 @@ impl Function {
         self
     }
 
-    pub fn only(self, domain: fn(Row) -> bool) -> Self {
-        Self { domain, ..self }
+    pub fn only(mut self, condition: fn(Row) -> bool) -> Self {
+        self.domain.push(condition);
+        self
     }
 
     pub fn either_zero(self) -> Self {
@@ -135,7 +135,7 @@ fn check_format(rig: &Rig, format: Format, options: &str, functions: &[Function]
     for (column, function) in functions.iter().enumerate() {
         let results = outputs[column..].iter().step_by(functions.len());
         let (error, Row { a, b, c, n, .. }, actual) = (rows.iter().zip(results))
-            .filter(|&(&row, _)| (function.domain)(row))
+            .filter(|&(&row, _)| function.domain.iter().all(|holds| holds(row)))
             .map(|(&row, &bits)| (row, format.decode(bits)))
             .map(|(row, actual)| (function.least_error(row, actual, flushes), row, actual))
             .max_by(|x, y| x.0.total_cmp(&y.0))
@@ -153,7 +153,11 @@ fn check_format(rig: &Rig, format: Format, options: &str, functions: &[Function]
 
 /// Checks the functions in each of the formats that the device has.
 pub fn check(formats: &[Format], options: &str, functions: &[Function]) {
-    let output = vkcl_tests::run(|rig| {
+    check_in(Case::default(), formats, options, functions);
+}
+
+pub fn check_in(case: Case, formats: &[Format], options: &str, functions: &[Function]) {
+    let output = case.run(|rig| {
         let offered = formats.iter().filter(|format| format.is_offered(rig));
         let faults: String =
             offered.map(|&format| check_format(rig, format, options, functions)).collect();
