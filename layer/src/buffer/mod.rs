@@ -198,6 +198,12 @@ impl Buffer {
         self.0.storage.in_place(gpu).is_some()
     }
 
+    /// Its one device, if the host maps it there in place.
+    pub(crate) fn home(&self) -> Option<&'static Gpu> {
+        let storage = &self.0.storage;
+        storage.mirror.is_none().then(|| storage.copies[0].0)
+    }
+
     /// Lets the host use a range in place, which the device must have finished with. `work` is
     /// given the address of the buffer's first byte.
     pub(crate) fn visit(

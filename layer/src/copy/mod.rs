@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 
 use crate::memory::Heap;
 use crate::region::{Parts, merge};
+use crate::transfer::copy_on_host;
 use crate::{
     Access, Buffer, Command, Extent, Layout, Recorder, Result, RuntimeQuirks, Span, Stage,
 };
@@ -32,10 +33,13 @@ impl Command {
         extent: Extent,
     ) -> Self {
         let (source, target) = (from.clone(), to.clone());
-        let command = Self::device(move |recorder| {
+        let mut command = Self::device(move |recorder| {
             let (from, to) = (source.span(recorder.gpu)?, target.span(recorder.gpu)?);
             recorder.copy(from, from_layout, to, to_layout, extent)
         });
+        if let Some(work) = copy_on_host([from, to], [from_layout, to_layout], extent) {
+            command.work = work;
+        }
         command
             .moving(extent.iter().product())
             .using(from.resource(), Access::Read)

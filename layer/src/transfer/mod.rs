@@ -1,5 +1,6 @@
 //! Transfers between the application's memory and a device.
 
+mod between;
 mod chunked;
 mod host;
 
@@ -9,6 +10,7 @@ use std::sync::Arc;
 use crate::command::Work;
 use crate::memory::Pinned;
 use crate::{Access, Buffer, Command, Extent, Gpu, HostRegion, Layout, Recorder, Result, Span};
+pub(crate) use between::copy_on_host;
 
 /// Up to this size, a transfer is done in one piece by whichever thread starts it.
 const SMALL: u64 = 512 << 10;
@@ -52,6 +54,7 @@ pub(crate) struct Chunk {
     pub extent: Extent,
 }
 
+type FindMapped = Box<dyn Fn(&Gpu) -> Option<Layout> + Send + Sync>;
 type RecordChunk = Box<dyn Fn(&mut Recorder, &Chunk) -> Result<()> + Send + Sync>;
 
 pub(crate) struct Transfer {
@@ -67,7 +70,7 @@ pub(crate) struct Transfer {
 enum DeviceSide {
     Buffer(Buffer, Layout),
     /// Gives the region's place in host memory, on a device where it has one.
-    Image(Box<dyn Fn(&Gpu) -> Option<Layout> + Send + Sync>),
+    Image(FindMapped),
 }
 
 /// How a transfer is done.
