@@ -16,6 +16,8 @@ bitflags::bitflags! {
         const ALIGNED_BUFFERS = 1 << 4;
         /// No two arguments share memory, and the kernel reaches no memory but through them.
         const DISTINCT_BUFFERS = 1 << 5;
+        /// The addresses of each argument's allocation all have the same high word.
+        const NO_CARRY = 1 << 6;
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use ash::vk;
 use smallvec::SmallVec;
 use vkcl_ir::{ArgKind, ImageAccess, ImageField};
-use vkcl_legalize::{ArgUse, Binding, Extent, Facts};
+use vkcl_legalize::{ArgUse, Binding, Capabilities, Extent, Facts};
 
 use crate::{Buffer, Device, Gpu, Hazard, Kernel, Recorder, Resource, Result};
 
@@ -102,15 +102,22 @@ pub(super) fn states(kernel: &Kernel, args: &[ArgValue]) -> Vec<u32> {
 /// The facts about a launch's buffers.
 pub(super) fn facts(kernel: &Kernel, args: &[ArgValue]) -> Result<Facts> {
     let mut facts = Facts::SMALL_BUFFERS | Facts::ALIGNED_BUFFERS | Facts::DISTINCT_BUFFERS;
+    // Only addresses that are pairs of words gain by it, so no other device gets a variant for it.
+    facts.set(Facts::NO_CARRY, !kernel.program.gpu.device.target().can(Capabilities::INT64));
     let mut seen = SmallVec::<[Hazard; 16]>::new();
     for (value, info) in args.iter().zip(&kernel.info().args) {
         match (value, info.kind) {
             (ArgValue::Bytes(_), ArgKind::Pointer(_)) => return Ok(Facts::empty()),
             (ArgValue::Buffer(Some(buffer)), _) => {
-                if buffer.whole_size() > Facts::SMALL_BUFFER_BYTES {
+                let (address, reach) =
+                    (buffer.span(kernel.program.gpu)?.address, buffer.whole_size());
+                if address.saturating_sub(reach) >> 32 != (address + reach) >> 32 {
+                    facts -= Facts::NO_CARRY;
+                }
+                if reach > Facts::SMALL_BUFFER_BYTES {
                     facts -= Facts::SMALL_BUFFERS;
                 }
-                if !buffer.span(kernel.program.gpu)?.address.is_multiple_of(16) {
+                if !address.is_multiple_of(16) {
                     facts -= Facts::ALIGNED_BUFFERS;
                 }
             }

@@ -12,6 +12,7 @@ use super::provenance::{Class, Provenance, Root};
 use super::regions::{Backing, Regions};
 use super::{accessed_space, accessed_value};
 use crate::arguments::Arguments;
+use crate::bits::{halves, join};
 use crate::rewrite::{nothing, prologue, rewrite, rewrite_types, rewrite_with};
 use crate::specialize::{builtin, local_linear_id};
 use crate::{Context, Facts, Quirks, Source};
@@ -102,7 +103,9 @@ impl<'a> Lowering<'a> {
         if let Some(root) = self.provenance.root(parts.base) {
             let (small, align) = self.allocation(b.func, root);
             access.align = access.align.max(align.min(parts.align()).min(16) as u16);
-            if small {
+            if self.never_carries(root) {
+                address = in_low_word(b, &parts);
+            } else if small {
                 address = self.near_base(b, parts);
             }
         }
@@ -132,6 +135,12 @@ impl<'a> Lowering<'a> {
                 (facts.contains(Facts::SMALL_BUFFERS), align)
             }
         }
+    }
+
+    fn never_carries(&self, root: Root) -> bool {
+        root.param.is_some_and(|index| (index as usize) < self.cx.args.len())
+            && self.cx.variant.facts.contains(Facts::NO_CARRY)
+            && !self.cx.target.supports(Type::I64)
     }
 
     /// An address within 2^31 bytes of its base, so that the index needs only 32 bits.
@@ -192,6 +201,14 @@ impl<'a> Lowering<'a> {
         });
         rewrite_with(func, replaced, |_, _, _| None);
     }
+}
+
+/// An address that has the high word of its base.
+fn in_low_word(b: &mut Builder, parts: &Address) -> Value {
+    let base = b.bitcast(Type::I64, parts.base);
+    let ([low, high], offset) = (halves(b, base), parts.index(b, 1));
+    let low = b.binary(BinaryOp::Add, low, offset);
+    join(b, Type::I64, low, high)
 }
 
 fn pointers_to_integers(func: &mut Function) {

@@ -76,6 +76,7 @@ impl Writer<'_> {
     fn start(&mut self, label: Word) {
         self.code.push(Instruction::new(spirv::Op::Label, None, Some(label), Vec::new()));
         self.is_open = true;
+        self.pointers.clear();
     }
 
     fn selection_merge(&mut self) -> Word {

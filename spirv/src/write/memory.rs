@@ -40,7 +40,7 @@ impl Writer<'_> {
     }
 
     /// A pointer to a `ty` at an address, which is an `i64` or a pair of words. It is made afresh
-    /// for each access, because some drivers crash on a pointer that is kept in a variable.
+    /// in each block, because some drivers crash on a pointer that is kept in a variable.
     pub(super) fn device_pointer(
         &mut self,
         address: Word,
@@ -57,9 +57,13 @@ impl Writer<'_> {
         let convert = if address_type == Type::I64 { Spirv::ConvertUToPtr } else { Spirv::Bitcast };
         let block = SpirvType::Block(self.module.ty(ty), decoration);
         let block_pointer = self.module.pointer(class, block);
-        let block = self.op(convert, block_pointer, &[address]);
-        let first = self.word(0);
-        self.access_chain(class, ty, &[block, first])
+        if let Some(&pointer) = self.pointers.get(&(address, block_pointer)) {
+            return pointer;
+        }
+        let path = [self.op(convert, block_pointer, &[address]), self.word(0)];
+        let pointer = self.access_chain(class, ty, &path);
+        self.pointers.insert((address, block_pointer), pointer);
+        pointer
     }
 
     pub(super) fn element_pointer(&mut self, array: Array, index: Word) -> Word {

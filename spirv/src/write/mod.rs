@@ -29,6 +29,7 @@ pub fn write(kernel: &Legalized, target: &Target) -> Vec<u32> {
         values: SecondaryMap::new(),
         variables: FxHashMap::default(),
         locals: Vec::new(),
+        pointers: FxHashMap::default(),
         is_shared: synchronization::shares_global_memory(&kernel.func),
     };
     writer.statements(&kernel.structure.body);
@@ -66,6 +67,8 @@ struct Writer<'a> {
     variables: FxHashMap<Variable, Word>,
     /// The function's own variables, which must come first in it.
     locals: Vec<Instruction>,
+    /// The pointers that the current block has made of addresses, by address and pointer type.
+    pointers: FxHashMap<(Word, SpirvType), Word>,
     /// Whether work-items may communicate through global memory.
     is_shared: bool,
 }
