@@ -44,9 +44,15 @@ fn sampled(device: &Device, format: Format) -> u32 {
     if format.is_packed() {
         return kind(format) | FILTER_BY_FETCHES;
     }
-    let is_coarse = device.target().quirks.contains(Quirks::COARSE_FILTER)
-        && format.data == ChannelType::Unorm8
-        && !format.order.is_srgb();
+    // GPUs blend sRGB colours with few bits, and signed levels span twice the range, so that the
+    // rounding of the weights shows. Either is further out than the conformance suite allows.
+    let is_coarse = match format.data {
+        ChannelType::Snorm8 | ChannelType::Snorm16 => true,
+        ChannelType::Unorm8 => {
+            format.order.is_srgb() || device.target().quirks.contains(Quirks::COARSE_FILTER)
+        }
+        _ => false,
+    };
     let filters = || support::has(device, format.sampled(), Features::SAMPLED_IMAGE_FILTER_LINEAR);
     if format.data.is_integer() || (!is_coarse && filters()) { 0 } else { FILTER_BY_FETCHES }
 }

@@ -127,11 +127,16 @@ fn a_blend_of_bytes_falls_between_their_levels() {
         *out = read_imagef(image, sampler, 1.0f).x * 255;
     }";
     vkcl_tests::run(|rig| {
-        let picture = Picture::new(rig, LINE, (CL_RGBA, CL_UNORM_INT8), 1);
-        rig.queue.write_image(&picture.image, [0; 3], [2, 1, 1], &[[10u8; 4], [11; 4]]).unwrap();
-        let mut out = vec![0f32];
-        rig.run(source, &[1], &mut [&mut &picture.image, &mut out]);
-        assert!((out[0] - 10.5).abs() < 0.1, "{out:?}");
+        // The least signed level is -1, as the next is, before it is blended.
+        for (data, [a, b], want) in
+            [(CL_UNORM_INT8, [10u8, 11], 10.5), (CL_SNORM_INT8, [128, 0], -127.5)]
+        {
+            let picture = Picture::new(rig, LINE, (CL_RGBA, data), 1);
+            rig.queue.write_image(&picture.image, [0; 3], [2, 1, 1], &[[a; 4], [b; 4]]).unwrap();
+            let mut out = vec![0f32];
+            rig.run(source, &[1], &mut [&mut &picture.image, &mut out]);
+            assert!((out[0] - want).abs() < 0.1, "{out:?} is not {want}");
+        }
     });
 }
 
