@@ -42,7 +42,12 @@ impl Kind for Platform {
 
 /// The one platform.
 pub fn handle() -> Handle<Platform> {
-    static PLATFORM: LazyLock<Ref<Platform>> = LazyLock::new(|| Object::new(Platform));
+    static PLATFORM: LazyLock<Ref<Platform>> = LazyLock::new(|| {
+        // A panic becomes an error code or a build log, and must not print uninvited. The hook is
+        // that of this library's own copy of Rust's runtime, not the application's.
+        std::panic::set_hook(Box::new(|panic| vkcl_settings::log!(Error, "{panic}")));
+        Object::new(Platform)
+    });
     PLATFORM.handle()
 }
 

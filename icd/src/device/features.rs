@@ -72,7 +72,6 @@ const EXTENSIONS: &[Offer] = &[
     extension("cl_khr_subgroup_shuffle_relative").needs(SUB_GROUPS),
     extension("cl_khr_subgroup_clustered_reduce").needs(SUB_GROUPS),
     extension("cl_khr_subgroup_rotate").needs(SUB_GROUPS),
-    extension("cl_khr_work_group_uniform_arithmetic"),
 ];
 
 const FEATURES: &[Offer] = &[
@@ -102,12 +101,6 @@ const FEATURES: &[Offer] = &[
 
 const DOUBLE_ATOMICS: Capabilities = Capabilities::FLOAT64.union(Capabilities::INT64_ATOMICS);
 
-/// Rows whose names contain one of these are not offered yet.
-const WITHHELD: &[&str] = &[];
-
-/// What OpenCL 3.1 requires of a device, beyond what all have.
-const CORE_IN_3_1: &[&str] = &["cl_khr_il_program", "__opencl_c_subgroups"];
-
 /// The versions of OpenCL C before 3.0 that every device has.
 const OLD_C_VERSIONS: [u32; 3] = [100, 110, 120];
 
@@ -123,7 +116,6 @@ impl Offer {
     fn select(tables: &[&[Self]], capabilities: Capabilities) -> Vec<Self> {
         let mut offers = tables.concat();
         offers.retain(|offer| capabilities.contains(offer.needs));
-        offers.retain(|offer| !WITHHELD.iter().any(|part| offer.name.contains(part)));
         offers
     }
 
@@ -146,8 +138,9 @@ impl Features {
     pub fn new(capabilities: Capabilities) -> Self {
         let extensions = Offer::select(&[PLATFORM, EXTENSIONS], capabilities);
         let c_features = Offer::select(&[FEATURES], capabilities);
-        let has = |name: &&str| extensions.iter().chain(&c_features).any(|o| o.name == *name);
-        let version = if CORE_IN_3_1.iter().all(has) { platform::version() } else { Version::V3_0 };
+        // Every device has the rest of what OpenCL 3.1 requires.
+        let version =
+            if capabilities.contains(SUB_GROUPS) { platform::version() } else { Version::V3_0 };
         let newer = [Version::V3_0, Version::V3_1].into_iter().filter(|&other| other <= version);
         let language = Language {
             device_version: version as u32,
