@@ -11,7 +11,6 @@ mod manual;
 mod run;
 mod supervise;
 
-use std::io::{self, ErrorKind};
 use std::process::ExitCode;
 use std::time::Duration;
 
@@ -41,6 +40,11 @@ enum Command {
 }
 
 fn main() -> ExitCode {
+    #[expect(unsafe_code, reason = "the standard library ignores this signal, and then panics")]
+    // SAFETY: no handler is installed. Like other commands, this one ends when its reader does.
+    unsafe {
+        libc::signal(libc::SIGPIPE, libc::SIG_DFL)
+    };
     let command = Command::parse();
     let failure = if matches!(command, Command::Run(_)) { run::NOT_STARTED } else { 1 };
     let outcome = match command {
@@ -55,9 +59,7 @@ fn main() -> ExitCode {
         Command::Man => manual::man_page(),
     };
     outcome.unwrap_or_else(|error| {
-        if error.downcast_ref().is_none_or(|it: &io::Error| it.kind() != ErrorKind::BrokenPipe) {
-            vkcl_settings::complain(format_args!("{error:#}"));
-        }
+        vkcl_settings::complain(format_args!("{error:#}"));
         ExitCode::from(failure)
     })
 }

@@ -13,8 +13,12 @@ pub fn now() -> u64 {
 }
 
 pub(crate) fn thread_id() -> u32 {
-    // SAFETY: the call takes nothing and cannot fail.
-    thread_local!(static ID: u32 = unsafe { libc::gettid() }.cast_unsigned());
+    fn ask() -> u32 {
+        // SAFETY: the call takes nothing and cannot fail.
+        let id = unsafe { libc::gettid() };
+        id.cast_unsigned()
+    }
+    thread_local!(static ID: u32 = ask());
     ID.with(|id| *id)
 }
 
