@@ -14,7 +14,9 @@ use vkcl_client::{Context, Platform};
 const CHILD: &str = "--child";
 
 /// A name, how many times to build it, and its source.
-const CASES: [(&str, usize, fn() -> String); 11] = [
+type Case = (&'static str, usize, fn() -> String);
+
+const CASES: [Case; 11] = [
     ("small", 101, || kernel("size_t i = get_global_id(0); p[i] = p[i] * 3 + 1;")),
     ("math", 101, || {
         kernel("float4 x = vload4(0, (global float *)p); *p = length(pow(sin(x), exp(x)));")

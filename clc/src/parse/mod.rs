@@ -223,7 +223,10 @@ impl Parser<'_> {
         let (mut braces, mut parens) = (0_u32, 0_u32);
         // The semicolons in the head of a `for` end nothing.
         let is_for = self.is_keyword(Keyword::For);
-        while !self.is_done() && !(self.token.is(Punct::RBrace) && braces == 0 && self.at > start) {
+        while !self.is_done() {
+            if self.token.is(Punct::RBrace) && braces == 0 && self.at > start {
+                break;
+            }
             let TokenKind::Punct(punct) = self.next().kind else { continue };
             match punct {
                 Punct::LBrace => braces += 1,

@@ -4,6 +4,8 @@ use std::fs;
 
 use vkcl_tests::run;
 
+type Save<'a> = &'a dyn Fn(&str) -> Vec<u8>;
+
 const CLEAN: &str = "\
 #include \"rate.h\"
 #define TWICE(x) \\
@@ -18,7 +20,7 @@ kernel void k(global int *p) {
 fn each_way_of_saving_gives_the_same_program() {
     let latin1 =
         |text: &str| text.replace("Le", "\u{e9}\u{ff}").chars().map(|it| it as u8).collect();
-    let ways: [(&str, &dyn Fn(&str) -> Vec<u8>); 9] = [
+    let ways: [(&str, Save); 9] = [
         ("CRLF", &|text| text.replace('\n', "\r\n").into()),
         ("CR", &|text| text.replace('\n', "\r").into()),
         ("byte-order mark", &|text| format!("\u{feff}{text}").into()),
@@ -33,7 +35,7 @@ fn each_way_of_saving_gives_the_same_program() {
         let root = tempfile::tempdir().unwrap();
         let folder = root.path().join("mes en-têtes");
         fs::create_dir(&folder).unwrap();
-        let build = |save: &dyn Fn(&str) -> Vec<u8>| {
+        let build = |save: Save| {
             fs::write(folder.join("rate.h"), save("#define RATE 20 // Le taux\n")).unwrap();
             rig.build(save(CLEAN), &format!("-Werror -I\"{}\"", folder.display()))
         };
