@@ -9,6 +9,7 @@ use std::process::Command;
 use std::time::Instant;
 use std::{env, fs};
 
+use cpu_time::ProcessTime;
 use vkcl_client::{Context, Platform};
 
 const CHILD: &str = "--child";
@@ -119,18 +120,21 @@ fn measure(name: &str) -> Result<(), Box<dyn Error>> {
         // A new macro each time defeats any cache.
         let (program, options) =
             (context.program(&source)?, format!("-D BUILD_{}={build}", std::process::id()));
-        let start = Instant::now();
+        let (start, cpu) = (Instant::now(), ProcessTime::now());
         let built = program.build(&options);
-        times.push(start.elapsed().as_secs_f64() * 1e3);
+        times.push([start.elapsed(), cpu.elapsed()].map(|time| time.as_secs_f64() * 1e3));
         outcome = if built.is_ok() { "built".into() } else { program.log()? };
     }
-    let (first, memory) = (times[0], megabytes("VmHWM")? - before);
-    times.sort_by(f64::total_cmp);
-    let (lines, median) = (source.lines().count(), times[builds / 2]);
+    let (lines, first, memory) =
+        (source.lines().count(), times[0][1], megabytes("VmHWM")? - before);
+    let [wall, cpu] = [0, 1].map(|clock| {
+        times.sort_by(|a, b| a[clock].total_cmp(&b[clock]));
+        times[builds / 2][clock]
+    });
     let outcome =
         outcome.lines().next().and_then(|line| line.rsplit("error: ").next()).unwrap_or("");
     println!(
-        "{name:20} {lines:6} {:9} {first:9.2} {median:9.2} {memory:6.0}  {outcome}",
+        "{name:20} {lines:6} {:9} {wall:9.2} {cpu:9.2} {first:9.2} {memory:6.0}  {outcome}",
         source.len()
     );
     Ok(())
@@ -143,7 +147,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     {
         return measure(name);
     }
-    println!("{:20}  lines     bytes  first ms median ms     MB  outcome", "case");
+    println!("{:20}  lines     bytes   wall ms    CPU ms first CPU     MB  outcome", "case");
     for (name, ..) in
         CASES.iter().filter(|case| args.is_empty() || args.iter().any(|arg| arg == case.0))
     {

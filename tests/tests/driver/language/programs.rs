@@ -77,7 +77,7 @@ fn link_errors_name_the_symbol() {
             (&[&user, &first, &first], "function 'f' is defined more than once"),
             (&[&user, &other], "function 'f' is declared with another type"),
         ] {
-            let error = rig.context.link(inputs, "").err().expect("the link fails");
+            let error = rig.context.link(inputs, "").expect_err("the link fails");
             assert!(
                 error.code == CL_LINK_PROGRAM_FAILURE && error.what.contains(expected),
                 "{error}"
