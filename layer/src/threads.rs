@@ -11,7 +11,7 @@ use parking_lot::{Condvar, Mutex, MutexGuard, RwLock};
 use crate::{Error, Result};
 
 /// More threads than this only contend for the bus.
-const MAX_TRANSFER_THREADS: usize = 12;
+const MAX_TRANSFER_THREADS: usize = 8;
 
 /// Runs the application's callbacks, in order. Nothing else needs it, so a callback may wait.
 pub(crate) static CALLBACKS: Worker = Worker::new("vkcl callbacks", || 1);

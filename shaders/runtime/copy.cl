@@ -22,20 +22,26 @@ kernel void copy_16(BOX) {
     ((global uint4 *)to)[x] = ((global const uint4 *)from)[x];
 }
 
-// Copies rows of `bytes` at any alignment. An element is an aligned word of the destination, which
-// two words of the source overlap. Only the words at the ends of a row are copied byte by byte.
+// Copies rows of `bytes` at any alignment. An element is two aligned words of the destination, which
+// three words of the source overlap. Only those at the ends of a row are copied byte by byte.
 kernel void copy_1(BOX, int bytes) {
     FIND_ROWS;
-    int start = 4 * x - ((uint)(ulong)to & 3);
-    if (start >= 0 && start + 4 <= bytes) {
-        uint skipped = (uint)(ulong)(from + start) & 3;
-        global const uint *words = (global const uint *)(from + start - skipped);
-        uint low = words[0], high = words[skipped != 0];
-        *(global uint *)(to + start) = low >> 8 * skipped | high << 8 << (24 - 8 * skipped);
+    int start = 8 * x - ((uint)(ulong)to & 7);
+    from += start;
+    to += start;
+    if (start >= 0 && start + 8 <= bytes) {
+        uint skipped = (uint)(ulong)from & 3;
+        global const uint *words = (global const uint *)(from - skipped);
+        uint2 low = (uint2)(words[0], words[1]), high = (uint2)(low.y, words[skipped ? 2 : 1]);
+        *(global uint2 *)to = low >> 8 * skipped | high << 8 << (24 - 8 * skipped);
     } else {
+        // With all the loads first, their latencies overlap.
+        uchar held[8];
 #pragma unroll
-        for (int i = 0; i < 4; i++)
-            if ((uint)(start + i) < (uint)bytes) to[start + i] = from[start + i];
+        for (int i = 0; i < 8; i++) held[i] = from[clamp(i, -start, bytes - 1 - start)];
+#pragma unroll
+        for (int i = 0; i < 8; i++)
+            if ((uint)(start + i) < (uint)bytes) to[i] = held[i];
     }
 }
 

@@ -119,8 +119,8 @@ impl Recorder {
         let uses = [(from.hazard, Access::Read), (to.hazard, Access::Write)];
         Parts::of_bytes(extent, MAX_ITEMS * unit, unit).iter().try_for_each(|(origin, part)| {
             let [bytes, rows, slices] = part;
-            // A row that is not aligned may start at the last byte of a word.
-            let width = if unit == 1 { (bytes + 3).div_ceil(4) } else { bytes / unit };
+            // A row that is not aligned may start at the last byte of an element.
+            let width = if unit == 1 { (bytes + 7).div_ceil(8) } else { bytes / unit };
             let count = width * rows * slices;
             let args = [
                 from.address + source.advanced(origin).offset,

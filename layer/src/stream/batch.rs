@@ -46,8 +46,10 @@ enum Timing {
 
 impl Batch {
     pub fn new(gpu: &'static Gpu) -> Result<Self> {
+        let mut recorder = Recorder::new(gpu, vk::CommandBufferLevel::PRIMARY)?;
+        recorder.open()?;
         Ok(Self {
-            recorder: Recorder::new(gpu, vk::CommandBufferLevel::PRIMARY)?,
+            recorder,
             value: 0,
             commands: 0,
             entries: Vec::new(),
@@ -154,7 +156,8 @@ impl Batch {
         }
     }
 
-    /// Lets go of its tasks, which may run the application's destructor callbacks.
+    /// Lets go of its tasks, which may run the application's destructor callbacks. It is begun
+    /// again now, while the device is likely busy, so that the next command does not wait for that.
     pub fn reset(&mut self) -> Result<()> {
         self.recorder.reset()?;
         self.entries.clear();
@@ -164,7 +167,7 @@ impl Batch {
             // SAFETY: the work that wrote them is complete.
             unsafe { self.recorder.gpu.vk.reset_query_pool(self.queries, 0, used) };
         }
-        Ok(())
+        self.recorder.open()
     }
 }
 

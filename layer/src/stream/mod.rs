@@ -163,8 +163,6 @@ impl Gpu {
     fn begin_batch(&'static self, state: &mut State) -> Result<Box<Batch>> {
         let mut batch =
             state.spare.pop_back().map_or_else(|| Batch::new(self).map(Box::new), Ok)?;
-        batch.recorder.begin(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT)?;
-        batch.recorder.host_reads = self.device.properties().unified_memory;
         batch.value = self.stream.submitted() + 1;
         Ok(batch)
     }
@@ -206,7 +204,7 @@ impl Gpu {
 
     fn submit(&self, state: &mut State) {
         let Some(mut batch) = state.open.take() else { return };
-        batch.recorder.seal();
+        batch.recorder.seal(self.stream.timeline.fills_word(self));
         self.stream.timeline.record_word(&batch.recorder, batch.value);
         let outcome =
             batch.recorder.end().and_then(|()| self.submit_patiently(state.queue, &batch));

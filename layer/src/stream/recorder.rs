@@ -101,10 +101,25 @@ impl Recorder {
         self.barrier(before, ALL_WORK);
     }
 
-    /// Ends a batch with a barrier, so that the next needs no knowledge of it.
-    pub(super) fn seal(&mut self) {
+    /// Begins a batch. Every two batches have a barrier between them, so that neither needs any
+    /// knowledge of the other. On unified memory each ends with one, for the host's sake.
+    pub(super) fn open(&mut self) -> Result<()> {
+        self.begin(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT)?;
+        self.host_reads = self.gpu.device.properties().unified_memory;
+        if !self.host_reads {
+            self.barrier(ALL_WORK, ALL_WORK);
+        }
+        Ok(())
+    }
+
+    /// Ends a batch's work, with a barrier if the host or a last command must follow it.
+    pub(super) fn seal(&mut self, is_followed: bool) {
         self.tracker.drain();
-        self.barrier(ALL_WORK, if self.host_reads { ALL_WORK | Stages::HOST } else { ALL_WORK });
+        if self.host_reads {
+            self.barrier(ALL_WORK, ALL_WORK | Stages::HOST);
+        } else if is_followed {
+            self.barrier(ALL_WORK, ALL_WORK);
+        }
     }
 
     fn barrier(&self, before: Stages, after: Stages) {

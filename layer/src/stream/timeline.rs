@@ -38,7 +38,11 @@ impl Timeline {
         })
     }
 
-    /// Must follow a barrier on all the batch's work.
+    /// Whether the word is written by a command that must follow a barrier on the batch's work.
+    pub fn fills_word(&self, gpu: &Gpu) -> bool {
+        self.word.get().is_some() && !gpu.device.can(RuntimeCapabilities::BUFFER_MARKERS)
+    }
+
     pub fn record_word(&self, recorder: &Recorder, value: u64) {
         if let Some(word) = self.word.get().map(Allocation::span) {
             let Recorder { gpu, commands, .. } = *recorder;

@@ -13,7 +13,7 @@ use crate::threads::{self, Remaining};
 use crate::{Gpu, HostRegion, Layout, Result};
 
 const MIN_CHUNK: u64 = 256 << 10;
-const MAX_CHUNK: u64 = 2 << 20;
+const MAX_CHUNK: u64 = 4 << 20;
 const SLOTS_PER_THREAD: usize = 2;
 
 /// Staging memory that the device may be using.

@@ -3,7 +3,7 @@
 use vkcl_tests::Case;
 use vkcl_tests::sequence::World;
 
-use super::{discrete, like_a_gpu};
+use super::{discrete, like_a_gpu, without};
 
 fn agree(case: Case, seed: u64) {
     case.run_bare(|| World::open().run(seed, 3, 300));
@@ -17,6 +17,7 @@ fn on_the_device_as_it_is() {
 #[test]
 fn on_a_discrete_gpu() {
     agree(discrete(), 10);
+    agree(without("unified_memory"), 15);
 }
 
 #[test]
