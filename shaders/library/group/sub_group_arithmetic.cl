@@ -45,6 +45,7 @@ LOGICAL(or)
 LOGICAL(xor)
 
 #undef LOGICAL
+#undef ON_TRUTH
 #undef BITWISE
 #undef ARITHMETIC
 #undef BASIC

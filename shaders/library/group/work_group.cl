@@ -8,7 +8,6 @@
 #define SLOTS 32
 
 #define COLLECTIVE SINCE(200) REQUIRES("__opencl_c_work_group_collective_functions")
-#define UNIFORM_ARITHMETIC SINCE(200) REQUIRES("cl_khr_work_group_uniform_arithmetic")
 
 bool __has_sub_groups(void) IR("has.sub_groups");
 
@@ -20,7 +19,7 @@ static uint __id_in_team(void) { return __has_sub_groups() ? get_sub_group_local
 // `__across_teams_*` gives the combination of the teams before the caller's, or with `whole` that
 // of them all. The running total is written only between a round's barriers, so it may be read
 // after them, even as the next call begins.
-#define SCANS(VISIBLE, T, name, identity, COMBINE) \
+#define SCANS(T, name, identity, COMBINE) \
     static T __team_total_##name(T x) { \
         return __has_sub_groups() ? sub_group_non_uniform_reduce_##name(x) : x; \
     } \
@@ -48,27 +47,22 @@ static uint __id_in_team(void) { return __has_sub_groups() ? get_sub_group_local
         } \
         return whole ? running : before; \
     } \
-    VISIBLE T work_group_reduce_##name(T x) { return __across_teams_##name(x, true); } \
-    VISIBLE T work_group_scan_inclusive_##name(T x) { \
+    COLLECTIVE T work_group_reduce_##name(T x) { return __across_teams_##name(x, true); } \
+    COLLECTIVE T work_group_scan_inclusive_##name(T x) { \
         T within = __has_sub_groups() ? sub_group_non_uniform_scan_inclusive_##name(x) : x; \
         return COMBINE(__across_teams_##name(x, false), within); \
     } \
-    VISIBLE T work_group_scan_exclusive_##name(T x) { \
+    COLLECTIVE T work_group_scan_exclusive_##name(T x) { \
         T within = __has_sub_groups() ? sub_group_non_uniform_scan_exclusive_##name(x) : identity; \
         return COMBINE(__across_teams_##name(x, false), within); \
     }
 
 #define SUM(a, b) (a + b)
-#define PRODUCT(a, b) (a * b)
-#define AND(a, b) (a & b)
-#define OR(a, b) (a | b)
-#define XOR(a, b) (a ^ b)
 
 #define ARITHMETIC(T, least, greatest, MIN, MAX) \
-    SCANS(COLLECTIVE, T, add, (T)0, SUM) \
-    SCANS(COLLECTIVE, T, min, (T)greatest, MIN) \
-    SCANS(COLLECTIVE, T, max, (T)least, MAX) \
-    SCANS(UNIFORM_ARITHMETIC, T, mul, (T)1, PRODUCT) \
+    SCANS(T, add, (T)0, SUM) \
+    SCANS(T, min, (T)greatest, MIN) \
+    SCANS(T, max, (T)least, MAX) \
     COLLECTIVE T work_group_broadcast(T value, size_t x, size_t y, size_t z) { \
         local T shared; \
         barrier(CLK_LOCAL_MEM_FENCE); \
@@ -84,11 +78,7 @@ static uint __id_in_team(void) { return __has_sub_groups() ? get_sub_group_local
         return work_group_broadcast(value, x, 0, 0); \
     }
 
-#define INTEGER(T) \
-    ARITHMETIC(T, MIN_OF(T), MAX_OF(T), min, max) \
-    SCANS(UNIFORM_ARITHMETIC, T, and, ~(T)0, AND) \
-    SCANS(UNIFORM_ARITHMETIC, T, or, (T)0, OR) \
-    SCANS(UNIFORM_ARITHMETIC, T, xor, (T)0, XOR)
+#define INTEGER(T) ARITHMETIC(T, MIN_OF(T), MAX_OF(T), min, max)
 INTEGER(int)
 INTEGER(uint)
 INTEGER(long)
@@ -97,13 +87,5 @@ INTEGER(ulong)
 #define FLOAT(T) ARITHMETIC(T, -INFINITY, INFINITY, __lesser, __greater)
 EACH_FLOAT(FLOAT)
 
-COLLECTIVE int work_group_all(int predicate) { return work_group_reduce_and(predicate != 0); }
-COLLECTIVE int work_group_any(int predicate) { return work_group_reduce_or(predicate != 0); }
-
-#define LOGICAL(name) \
-    ON_TRUTH(UNIFORM_ARITHMETIC, work_group_reduce, name) \
-    ON_TRUTH(UNIFORM_ARITHMETIC, work_group_scan_inclusive, name) \
-    ON_TRUTH(UNIFORM_ARITHMETIC, work_group_scan_exclusive, name)
-LOGICAL(and)
-LOGICAL(or)
-LOGICAL(xor)
+COLLECTIVE int work_group_all(int predicate) { return work_group_reduce_min(predicate != 0); }
+COLLECTIVE int work_group_any(int predicate) { return work_group_reduce_max(predicate != 0); }

@@ -33,7 +33,6 @@ const CAPABILITIES: &[(&str, &[Capability])] = {
         ("cl_khr_subgroup_shuffle_relative", &[GroupNonUniformShuffleRelative]),
         ("cl_khr_subgroup_clustered_reduce", &[GroupNonUniformClustered]),
         ("cl_khr_subgroup_rotate", &[GroupNonUniformRotateKHR]),
-        ("cl_khr_work_group_uniform_arithmetic", &[GroupUniformArithmeticKHR]),
         ("cl_ext_float_atomics", &[AtomicFloat32AddEXT, AtomicFloat32MinMaxEXT]),
         ("__opencl_c_ext_fp64_global_atomic_add", &[AtomicFloat64AddEXT, AtomicFloat64MinMaxEXT]),
     ]
@@ -46,7 +45,6 @@ const EXTENSIONS: &[(&str, &[&CStr])] = &[
     ("cl_khr_extended_bit_ops", &[c"SPV_KHR_bit_instructions"]),
     ("cl_khr_integer_dot_product", &[c"SPV_KHR_integer_dot_product"]),
     ("cl_khr_subgroup_rotate", &[c"SPV_KHR_subgroup_rotate"]),
-    ("cl_khr_work_group_uniform_arithmetic", &[c"SPV_KHR_uniform_group_instructions"]),
     ("cl_ext_float_atomics", &[c"SPV_EXT_shader_atomic_float_add"]),
     ("cl_ext_float_atomics", &[c"SPV_EXT_shader_atomic_float_min_max"]),
 ];

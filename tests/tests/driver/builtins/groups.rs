@@ -61,7 +61,7 @@ fn check_work_groups(rig: &Rig) {
         ("work_group_scan_inclusive_add((float)x)", |xs, id| sum(&xs[..=id])),
         ("work_group_scan_exclusive_add((long)x << 30)", |xs, id| sum(&xs[..id]) << 30),
         ("work_group_scan_exclusive_min(x)", |xs, id| least(&xs[..id], i32::MAX)),
-        ("work_group_scan_inclusive_xor(x)", |xs, id| xs[..=id].iter().fold(0, |a, b| a ^ b)),
+        ("work_group_scan_inclusive_max(x)", |xs, id| *xs[..=id].iter().max().unwrap()),
         ("work_group_any(x == 7)", |xs, _| xs.contains(&7).into()),
         ("work_group_all(x)", |xs, _| (!xs.contains(&0)).into()),
         ("work_group_broadcast(x, get_local_size(0) - 1, get_local_size(1) - 1)", |xs, _| {
