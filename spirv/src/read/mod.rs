@@ -69,7 +69,7 @@ struct Reader<'a> {
     types: FxHashMap<Id, TypeRef>,
     /// Everything outside functions that has a value, with its type.
     constants: FxHashMap<Id, (Rc<Constant>, TypeRef)>,
-    /// The variables that are not inputs, with the ids of their pointer types.
+    /// The variables that are not built in, with the ids of their pointer types.
     variables: FxHashMap<Id, (Global, Id)>,
     /// The read-only variables that hold aggregate constants.
     literals: FxHashMap<Id, Global>,
@@ -99,8 +99,14 @@ impl Binary {
             files: FxHashMap::default(),
             steps_left: BASE_STEPS + STEPS_PER_WORD * self.len() as u64,
         };
-        reader.reserve_variables(head);
-        head.iter().try_for_each(|inst| inst.blame(reader.declaration(inst)))?;
+        let mut declarations = Vec::new();
+        for inst in head {
+            if !inst.blame(reader.preamble(inst))? {
+                declarations.push(*inst);
+            }
+        }
+        reader.reserve_variables(&declarations);
+        declarations.iter().try_for_each(|inst| inst.blame(reader.declaration(inst)))?;
         reader.functions(code)?;
         reader.kernels()?;
         verify::verify_module(&reader.module).map_err(|error| {
@@ -111,14 +117,20 @@ impl Binary {
 }
 
 impl<'a> Reader<'a> {
-    /// Reads an instruction that comes before the functions.
-    fn declaration(&mut self, inst: &Instruction<'a>) -> Result {
+    /// Reads an instruction that comes before the functions, if it declares nothing.
+    fn preamble(&mut self, inst: &Instruction<'a>) -> Result<bool> {
         match inst.op {
             Spv::Capability | Spv::Extension | Spv::MemoryModel => {
-                self.settings.environment.check(inst)
+                self.settings.environment.check(inst).map(|()| true)
             }
+            _ => self.notes.take(inst),
+        }
+    }
+
+    fn declaration(&mut self, inst: &Instruction<'a>) -> Result {
+        match inst.op {
             Spv::Variable => self.variable(inst),
-            _ if self.notes.take(inst)? || self.declare_type(inst)? => Ok(()),
+            _ if self.declare_type(inst)? => Ok(()),
             _ => self.declare_constant(inst),
         }
     }

@@ -31,8 +31,8 @@ impl Reader<'_> {
     /// Gives each variable its address, which an initial value may hold before it is declared.
     pub(super) fn reserve_variables(&mut self, head: &[Instruction<'_>]) {
         for inst in head.iter().filter(|inst| inst.op == Spv::Variable) {
-            if let &[ty, id, class, ..] = inst.words
-                && class != INPUT
+            if let &[ty, id, ..] = inst.words
+                && self.notes.of(id).built_in.is_none()
             {
                 self.variables.insert(id, (self.module.globals.push(blank()), ty));
             }
@@ -43,9 +43,9 @@ impl Reader<'_> {
         let &[pointer, id, class, ref init @ ..] = inst.words else { return malformed() };
         let pointer = self.ty(pointer)?;
         let address = match self.notes.of(id).built_in {
-            Some(built_in) if class == INPUT => Constant::Input(built_in),
+            Some(built_in) => Constant::Input(built_in),
             None if class != INPUT => self.define_variable(id, &pointer, init.first().copied())?,
-            _ => fail!("only built-in variables are inputs, and all of them are"),
+            None => fail!("only a built-in variable can be an input"),
         };
         self.define(id, Rc::new(address), pointer)
     }

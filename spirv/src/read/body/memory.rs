@@ -26,7 +26,13 @@ impl Body<'_, '_> {
     pub(super) fn pointer(&mut self, id: Id) -> Result<Pointer> {
         let (value, ty) = self.typed(id)?;
         let (space, pointee) = self.reader.pointee(&ty)?;
-        Ok(Pointer { value, space, pointee })
+        // Older translators declare built-in variables, which are slots here, in constant memory.
+        let values = &self.b.func.values;
+        let base = |&it: &Value| (values[it].op == Op::PtrAdd).then(|| values[it].args[0]);
+        let mut bases = std::iter::successors(Some(value), base).take(3);
+        let is_input =
+            space == Space::Constant && bases.any(|it| matches!(values[it].op, Op::SlotAddr(_)));
+        Ok(Pointer { value, space: if is_input { Space::Private } else { space }, pointee })
     }
 
     /// A pointer for code that does not know its address space.

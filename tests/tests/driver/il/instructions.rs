@@ -161,3 +161,33 @@ fn work_items_share_local_memory() {
         assert_eq!(out, [21, 15, 10, 6, 3, 1, 0, 0]);
     });
 }
+
+/// That is where early versions of LLVM's translator put them.
+#[test]
+fn built_in_variables_may_be_in_constant_memory() {
+    let module = Module {
+        decorations: r#"
+            OpDecorate %sizes BuiltIn GlobalSize
+            OpDecorate %sizes LinkageAttributes "__spirv_BuiltInGlobalSize" Import"#,
+        declarations: "
+            %ulong3 = OpTypeVector %ulong 3
+            %whole = OpTypePointer UniformConstant %ulong3
+            %lane = OpTypePointer UniformConstant %ulong
+            %sizes = OpVariable %whole UniformConstant",
+        body: "
+            %all = OpLoad %ulong3 %sizes
+            %long_x = OpCompositeExtract %ulong %all 0
+            %x = OpUConvert %uint %long_x
+            %second = OpAccessChain %lane %sizes %u1
+            %long_y = OpLoad %ulong %second
+            %y = OpUConvert %uint %long_y",
+        results: "%x %y",
+        ..Module::default()
+    };
+    run(|rig| {
+        let (program, mut out) = (module.program(rig), vec![0; 2]);
+        program.build("").unwrap();
+        rig.launch(&program.kernel("k").unwrap(), &[3, 5], &[], &mut [&mut out]);
+        assert_eq!(out, [3, 5]);
+    });
+}
