@@ -149,10 +149,11 @@ impl Run {
         if self.args.save {
             return fs::write(path, source);
         }
-        let why = match worker.check(&source) {
-            Verdict::Agreed => return Ok(self.tally().agreed += 1),
-            Verdict::Skipped => return Ok(self.tally().skipped += 1),
-            Verdict::Failed(why) => why,
+        let verdict = worker.check(&source);
+        let Verdict::Failed(why) = verdict else {
+            let mut tally = self.tally();
+            *if verdict == Verdict::Agreed { &mut tally.agreed } else { &mut tally.skipped } += 1;
+            return Ok(());
         };
         fs::write(&path, &source)?;
         println!("{}: {why}", path.display());
