@@ -87,8 +87,8 @@ pub fn wait_for_events(num_events: cl_uint, event_list: In<Handle<Event>>) -> Re
         "the entries of event_list belong to different contexts"
     );
     // Wait for all of them, even after one has failed.
-    let outcome = events.iter().fold(Ok(()), |outcome, event| outcome.and(event.layer.wait()));
-    outcome.map_err(|cause| {
+    let outcomes = events.iter().map(|event| event.layer.wait());
+    outcomes.reduce(layer::Result::and).unwrap_or(Ok(())).map_err(|cause| {
         error!(
             CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
             "an entry of event_list failed: {cause}"

@@ -23,11 +23,14 @@ impl Context {
     }
 }
 
-/// Those of a context, by the index of a device and their address on it.
-#[derive(Default)]
-pub struct Addresses(Mutex<BTreeMap<(usize, u64), Weak<Object<Mem>>>>);
+/// The index of a device, and an address on it.
+type Key = (usize, u64);
 
-fn keys(mem: &Mem) -> impl Iterator<Item = (usize, u64)> {
+/// Those of a context.
+#[derive(Default)]
+pub struct Addresses(Mutex<BTreeMap<Key, Weak<Object<Mem>>>>);
+
+fn keys(mem: &Mem) -> impl Iterator<Item = Key> {
     mem.context.devices.iter().map(|device| device.layer.index()).zip(mem.addresses.iter().copied())
 }
 

@@ -78,7 +78,7 @@ fn read_properties(
     let properties = Properties::read(list);
     for (name, _) in properties.pairs() {
         ensure!(
-            name == u64::from(CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT),
+            name == CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT,
             CL_INVALID_PROPERTY,
             "{name:#x} is not a supported buffer property"
         );
@@ -150,7 +150,7 @@ pub fn create_buffer_with_properties(
 
     let buffer = allocate(&context, flags, size, host_ptr)?;
     let is_addressed =
-        properties.get(CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT.into()).is_some_and(|value| value != 0);
+        properties.get(CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT).is_some_and(|value| value != 0);
     let devices = context.devices.iter().filter(|_| is_addressed);
     let addresses =
         devices.map(|device| buffer.device_address(device.layer)).collect::<layer::Result<_>>()?;

@@ -109,17 +109,24 @@ impl<'a> Lowering<'a> {
                 address = self.near_base(b, parts);
             }
         }
-        // The first block runs in every lane, so no driver can run it with none. A local id would
-        // not do for the lane: drivers know it to be zero where the local size is 1.
-        let quirk = self.cx.target.quirks.contains(Quirks::UNIFORM_LOAD);
-        if quirk && !matches!(inst.op, Op::Store(_)) && b.block != Function::ENTRY {
-            let (zero, id) =
-                (self.arguments.word(b, Source::Zero, 0), builtin(b, Builtin::SubGroupLocalId, 0));
-            let varying_zero = b.binary(BinaryOp::And, id, zero);
-            let varying_zero = b.cast(CastOp::ZExt, Type::I64, varying_zero);
-            address = b.binary(BinaryOp::Or, address, varying_zero);
+        // The first block runs in every lane, so no driver can run it with none.
+        if !matches!(inst.op, Op::Store(_)) && b.block != Function::ENTRY {
+            address = self.per_lane(b, address);
         }
         Place { memory: Memory::Device(address), access, target: self.cx.target }
+    }
+
+    /// An address that a driver with the `UNIFORM_LOAD` quirk cannot take to be the same in all
+    /// lanes. A local id would not do for the lane: it is known to be zero if the local size is 1.
+    fn per_lane(&mut self, b: &mut Builder, address: Value) -> Value {
+        if !self.cx.target.quirks.contains(Quirks::UNIFORM_LOAD) {
+            return address;
+        }
+        let (zero, id) =
+            (self.arguments.word(b, Source::Zero, 0), builtin(b, Builtin::SubGroupLocalId, 0));
+        let varying_zero = b.binary(BinaryOp::And, id, zero);
+        let varying_zero = b.cast(CastOp::ZExt, Type::I64, varying_zero);
+        b.binary(BinaryOp::Or, address, varying_zero)
     }
 
     /// Whether a global root's allocation is small, and how the root is aligned.
@@ -178,7 +185,7 @@ impl<'a> Lowering<'a> {
             let offset = b.binary_const(BinaryOp::Mul, index, 4 * words);
             address = b.binary(BinaryOp::Add, address, offset);
         }
-        address
+        self.per_lane(b, address)
     }
 
     fn replace_roots(&mut self, func: &mut Function) {

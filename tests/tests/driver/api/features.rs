@@ -64,7 +64,7 @@ fn a_kernel_reaches_a_buffer_by_its_device_address() {
     const SOURCE: &str = "
         kernel void k(global int *direct, global int *global *stored) { **stored = direct[-1] + 1; }";
     vkcl_tests::run(|rig| {
-        let properties = [CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT.into(), 1, 0];
+        let properties = [CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT, 1, 0];
         let [(from, source), (to, target)] = [(); 2].map(|()| {
             let (context, list) = (rig.context.raw(), properties.as_ptr());
             let raw = created!(clCreateBufferWithProperties(context, list, 0, 8, null_mut()));

@@ -138,6 +138,27 @@ fn a_load_that_no_work_item_reaches() {
     });
 }
 
+/// The same fault, with an index far outside local memory, a private array or scratch memory.
+#[test]
+fn an_element_that_no_work_item_reaches() {
+    native_and_emulated(|rig| {
+        let source = "kernel void k(global uint *out, uint far) {
+            uint own[WORDS], i = get_global_id(0);
+            local uint shared[16];
+            for (uint j = 0; j < WORDS; j++)
+                own[j] = i + j;
+            shared[i] = i;
+            barrier(CLK_LOCAL_MEM_FENCE);
+            out[i] = own[out[i]] == far ? own[far] + shared[far] : 4;
+        }";
+        for (words, local) in [(100, 16), (10_000, 1)] {
+            let (kernel, mut out) = (rig.kernel(source, &format!("-DWORDS={words}")), vec![0; 16]);
+            rig.launch(&kernel, &[16], &[local], &mut [&mut out, &mut 0x3fff_0000u32]);
+            assert_eq!(out, [4u32; 16]);
+        }
+    });
+}
+
 #[test]
 fn one_buffer_as_two_arguments() {
     native_and_emulated(|rig| {
