@@ -111,11 +111,17 @@ pub fn if_else(
     b.branch(condition, yes, no);
     for (block, taken) in [(yes, true), (no, false)] {
         b.block = block;
-        let value = [arm(b, taken)];
-        b.jump(join, if ty == Type::VOID { &[] } else { &value });
+        let value = arm(b, taken);
+        let lanes = b.lanes(value);
+        b.jump(join, if ty == Type::VOID { &[] } else { &lanes });
     }
     b.block = join;
-    if ty == Type::VOID { nothing(b) } else { b.func.add_param(join, ty) }
+    if ty == Type::VOID {
+        return nothing(b);
+    }
+    // Not every vector type exists on the device, so the lanes travel apart.
+    let lanes: Vec<_> = (0..ty.lanes).map(|_| b.func.add_param(join, ty.lane())).collect();
+    b.construct(&lanes)
 }
 
 /// Runs `body` for each index below `count`, handing its results to the next pass, and gives the

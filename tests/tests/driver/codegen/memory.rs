@@ -111,6 +111,21 @@ fn a_generic_pointer_chosen_while_running() {
 }
 
 #[test]
+fn a_wide_vector_through_such_a_pointer() {
+    native_and_emulated(|rig| {
+        let mut io: Vec<u64> = (0..16).collect();
+        let source = "kernel void k(global ulong8 *io) {
+            int i = get_local_id(0);
+            ulong8 own = io[i] << 32;
+            ulong8 *volatile chosen = i ? (ulong8 *)&own : (ulong8 *)io;
+            io[i] = (*chosen).s76543210;
+        }";
+        rig.launch(&rig.kernel(source, "-cl-std=CL3.0"), &[2], &[2], &mut [&mut io]);
+        assert!(io.into_iter().eq((0..8).rev().chain((8..16).rev().map(|x| x << 32))));
+    });
+}
+
+#[test]
 fn arguments_beyond_the_push_constants() {
     native_and_emulated(|rig| {
         let mut table: [u16; 400] = std::array::from_fn(|i| 7 * i as u16);
