@@ -5,18 +5,13 @@
 use std::process::ExitCode;
 use std::time::Instant;
 
+use vkcl_tests::process::resident_kib;
 use vkcl_tests::sequence::World;
 
 const THREADS: u64 = 8;
 const STEPS: u32 = 1000;
 /// How much the resident size may grow in the second half of the run, when pools are full.
 const MAX_GROWTH: f64 = 1.15;
-
-fn resident_mib() -> u64 {
-    let status = std::fs::read_to_string("/proc/self/status").expect("the system is Linux");
-    let field = status.lines().find_map(|line| line.strip_prefix("VmRSS:")?.strip_suffix("kB"));
-    field.and_then(|kib| kib.trim().parse::<u64>().ok()).expect("the status has a size") / 1024
-}
 
 fn main() -> ExitCode {
     let numbers: Result<Vec<u64>, _> = std::env::args().skip(1).map(|word| word.parse()).collect();
@@ -31,7 +26,7 @@ fn main() -> ExitCode {
     let (world, start, mut sizes) = (World::open(), Instant::now(), Vec::new());
     while sizes.len() < 4 || start.elapsed().as_secs() < seconds {
         world.run(first_seed + THREADS * sizes.len() as u64, THREADS, STEPS);
-        sizes.push(resident_mib());
+        sizes.push(resident_kib() / 1024);
     }
     let peak = |quarter: usize| {
         let range = sizes.len() * quarter / 4..sizes.len() * (quarter + 1) / 4;

@@ -21,6 +21,7 @@
 //! [`Rig::build`] gives the driver that compiler's SPIR-V in place of the source.
 
 mod case;
+pub mod process;
 mod rig;
 pub mod sequence;
 
