@@ -34,13 +34,13 @@ pub(super) fn state(device: &Device, dim: ImageDim, format: Format, access: Imag
     let (reads, writes) = (Capabilities::READ_WITHOUT_FORMAT, Capabilities::WRITE_WITHOUT_FORMAT);
     match access {
         ImageAccess::ReadOnly if dim == ImageDim::Buffer => load(),
-        ImageAccess::ReadOnly => sampled(device, format),
+        ImageAccess::ReadOnly => sampled(device, dim, format),
         ImageAccess::WriteOnly => store() | declared(writes),
         ImageAccess::ReadWrite => load() | store() | declared(reads | writes),
     }
 }
 
-fn sampled(device: &Device, format: Format) -> u32 {
+fn sampled(device: &Device, dim: ImageDim, format: Format) -> u32 {
     if format.is_packed() {
         return kind(format) | FILTER_BY_FETCHES;
     }
@@ -53,8 +53,15 @@ fn sampled(device: &Device, format: Format) -> u32 {
         }
         _ => false,
     };
+    // Coordinates in texels must be normalized for these types. A GPU rounds the error of that
+    // away with its weights, but a CPU would mix a neighbour into the very centre of a texel.
+    let leaks = !matches!(dim, ImageDim::Line | ImageDim::Plane) && device.probe.is_cpu();
     let filters = || support::has(device, format.sampled(), Features::SAMPLED_IMAGE_FILTER_LINEAR);
-    if format.data.is_integer() || (!is_coarse && filters()) { 0 } else { FILTER_BY_FETCHES }
+    if format.data.is_integer() || (!is_coarse && !leaks && filters()) {
+        0
+    } else {
+        FILTER_BY_FETCHES
+    }
 }
 
 fn swizzle(swizzle: Swizzle) -> u32 {

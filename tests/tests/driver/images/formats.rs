@@ -166,8 +166,8 @@ fn a_kernel_may_have_as_many_images_as_the_device_reports() {
         let limit = |name| rig.device.info::<u32>(name).unwrap() as usize;
         let (reads, writes) =
             (limit(CL_DEVICE_MAX_READ_IMAGE_ARGS), limit(CL_DEVICE_MAX_WRITE_IMAGE_ARGS));
-        let room = rig.device.info::<usize>(CL_DEVICE_MAX_PARAMETER_SIZE).unwrap() / 8;
-        for (reads, writes) in [(reads.min(room - 1), 1), (1, writes)] {
+        // A device may have no room for more images in all than it can read.
+        for (reads, writes) in [(reads - 1, 1), (1, writes)] {
             let params = (0..reads + writes)
                 .map(|i| format!("{} image1d_t i{i}", if i < reads { "" } else { "write_only" }));
             let body = (0..reads + writes).map(|i| match i < reads {

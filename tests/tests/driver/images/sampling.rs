@@ -141,6 +141,24 @@ fn a_blend_of_bytes_falls_between_their_levels() {
 }
 
 #[test]
+fn the_centre_of_a_pixel_has_nothing_of_its_neighbours() {
+    let source = "kernel void k(image3d_t image, global float *out) {
+        const sampler_t sampler = CLK_ADDRESS_CLAMP | CLK_FILTER_LINEAR;
+        int x = get_global_id(0);
+        out[x] = read_imagef(image, sampler, (float4)(x, 0, 0, 0) + 0.5f).x;
+    }";
+    vkcl_tests::run(|rig| {
+        let kind = Kind { size: [86, 1, 1], ..VOLUME };
+        let picture = Picture::new(rig, kind, (CL_R, CL_FLOAT), 1);
+        let pixels = [0.0f32, 1.0].repeat(43);
+        rig.queue.write_image(&picture.image, [0; 3], kind.size, &pixels).unwrap();
+        let mut out = vec![9f32; pixels.len()];
+        rig.run(source, &[pixels.len()], &mut [&mut &picture.image, &mut out]);
+        assert_eq!(out, pixels);
+    });
+}
+
+#[test]
 fn each_order_has_its_border() {
     vkcl_tests::run(|rig| {
         let formats = rig.context.image_formats(CL_MEM_READ_ONLY, VOLUME.code).unwrap();
