@@ -6,7 +6,6 @@
 
 mod arguments;
 mod bits;
-mod byte_swap;
 mod check;
 mod data;
 mod division;
@@ -21,6 +20,7 @@ mod memory;
 mod narrow;
 mod printf;
 mod rewrite;
+mod small_idioms;
 mod specialize;
 mod target;
 mod variant;
@@ -135,9 +135,7 @@ pub fn legalize(
     vkcl_opt::clean(func);
     division::by_constants(func);
     floats::mend(func, target, &mut arguments);
-    if target.quirks.contains(Quirks::BYTE_SWAP) {
-        byte_swap::disguise(func, &mut arguments);
-    }
+    small_idioms::disguise(func, target.quirks, &mut arguments);
 
     flow::make_reducible(func);
     let status = target.quirks.contains(Quirks::LOOP_CAP) && may_loop(func, target);

@@ -79,15 +79,17 @@ bitflags::bitflags! {
         const LITTLE_TUNING = 1 << 5;
         /// Swapping the bytes of a 16-bit value gives an arbitrary result.
         const BYTE_SWAP = 1 << 6;
+        /// Negating the least 8- or 16-bit integer gives a positive number.
+        const SMALL_NEGATION = 1 << 7;
         /// Rounding is to even anyway. Asking for it slows arithmetic, and keeps some 32-bit
         /// denormals while others are flushed.
-        const ROUNDING_MODE = 1 << 7;
+        const ROUNDING_MODE = 1 << 8;
         /// A fence, or an atomic operation that orders memory, waits for the whole work-group.
-        const WIDE_FENCE = 1 << 8;
+        const WIDE_FENCE = 1 << 9;
         /// A sub-group's barrier waits for the whole work-group.
-        const WIDE_SUB_GROUP_BARRIER = 1 << 9;
+        const WIDE_SUB_GROUP_BARRIER = 1 << 10;
         /// Samplers blend 8-bit normalized texels in 8-bit arithmetic, and can be a level out.
-        const COARSE_FILTER = 1 << 10;
+        const COARSE_FILTER = 1 << 11;
     }
 }
 

@@ -26,7 +26,7 @@ pub(super) fn look_up(probe: &Probe) -> Known {
         DriverId::NVIDIA_PROPRIETARY => {
             // Its `Sqrt` on doubles is exact too, but half as quick as the library's.
             known.capabilities = fused | Capabilities::ACCURATE_EXP2 | Capabilities::DENORMALS_64;
-            known.quirks |= Quirks::BYTE_SWAP | Quirks::ROUNDING_MODE;
+            known.quirks |= Quirks::BYTE_SWAP | Quirks::SMALL_NEGATION | Quirks::ROUNDING_MODE;
             known.runtime = RuntimeCapabilities::LARGE_ALLOCATIONS;
         }
         // The generations that have 16-bit arithmetic also fuse at full rate.

@@ -20,6 +20,7 @@ macro_rules! operations {
             let cases: &[(&str, fn($rust, $rust) -> $rust)] = &[
                 ("a + b", <$rust>::wrapping_add),
                 ("a - b", <$rust>::wrapping_sub),
+                ("-a <= (T)1 ? a : b", |a, b| if a.wrapping_neg() <= 1 { a } else { b }),
                 ("a * b", <$rust>::wrapping_mul),
                 ("a / d", |a, b| a.checked_div(b).unwrap_or(a)),
                 ("a % d", |a, b| a.checked_rem(b).unwrap_or(0)),

@@ -64,7 +64,8 @@ fn inject(site: &str, calls: RangeInclusive<u32>) -> usize {
 
 #[test]
 fn each_allocation_fails_in_turn() {
-    assert!(inject("allocate", 1..=16) >= 10);
+    // How many there are depends on the driver. Buffers, staging, an image and a pipeline need one each.
+    assert!(inject("allocate", 1..=16) >= 4);
 }
 
 #[test]

@@ -1,0 +1,34 @@
+//! Keeps a driver from recognising the idioms on 8- and 16-bit integers that it gets wrong.
+//!
+//! It finds them however they are written, in words too, so long as small values are involved. An
+//! operand that depends on a zero which the driver cannot see hides them.
+
+use vkcl_ir::{BinaryOp, Function, Op, Type};
+
+use crate::arguments::Arguments;
+use crate::rewrite::{instructions, rewrite};
+use crate::{Quirks, Source};
+
+pub fn disguise(func: &mut Function, quirks: Quirks, arguments: &mut Arguments) {
+    use BinaryOp::{AShr, LShr, Sub, Xor};
+    let has = |ty| instructions(func).any(|(_, inst)| inst.ty == ty);
+    let swaps = quirks.contains(Quirks::BYTE_SWAP) && has(Type::I16);
+    let negations = quirks.contains(Quirks::SMALL_NEGATION) && (has(Type::I8) || has(Type::I16));
+    if !swaps && !negations {
+        return;
+    }
+    rewrite(func, |b, _, inst| {
+        let is = |at: usize, number| b.func.as_const(inst.args[at]) == Some(number);
+        let hidden = match inst.op {
+            // Every way to swap two bytes shifts right by 8.
+            Op::Binary(LShr | AShr) if swaps && is(1, 8) => 1,
+            // The driver may find a first operand to be zero where we did not.
+            Op::Binary(Sub) if negations && (inst.ty.lane_bits() < 32 || is(0, 0)) => 0,
+            _ => return None,
+        };
+        let (mut args, zero) = (inst.args.clone(), arguments.word(b, Source::Zero, 0));
+        let zero = b.resize(inst.ty, zero, false);
+        args[hidden] = b.binary(Xor, zero, args[hidden]);
+        Some(b.emit(inst.op, inst.ty, &args))
+    });
+}
