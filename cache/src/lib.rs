@@ -84,7 +84,9 @@ impl Store {
         // A new ledger may have replaced a lost one, and knows nothing of older entries.
         let counted = ledger.metadata()?.len();
         if (counted > self.limit_blocks || counted == blocks) && !is_taken(&ledger) {
-            self.evict(&ledger, self.limit_blocks / 4 * 3)?;
+            let evicted = self.evict(&ledger, self.limit_blocks / 4 * 3);
+            // Closing would not do: a child that the application has just forked shares the lock.
+            return ledger.unlock().and(evicted);
         }
         Ok(())
     }
@@ -138,7 +140,7 @@ impl Store {
     }
 }
 
-/// Whether another writer is evicting. If not, this one is, until it closes the file.
+/// Whether another writer is evicting. If not, this one is, until it unlocks the file.
 fn is_taken(ledger: &File) -> bool {
     matches!(ledger.try_lock(), Err(fs::TryLockError::WouldBlock))
 }
