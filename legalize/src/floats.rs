@@ -53,6 +53,10 @@ pub fn mend(func: &mut Function, target: &Target, arguments: &mut Arguments) {
     use BinaryOp::{FAdd, FDiv, FMul, FSub};
     rewrite(func, |b, _, inst| match inst.op {
         _ if inst.flags.contains(FloatFlags::FAST) => None,
+        Op::Cast(CastOp::FResize) if inst.ty == Type::F16 && b.ty(inst.args[0]) == Type::F64 => {
+            let odd = odd_float(b, inst.args[0]);
+            Some(b.cast(CastOp::FResize, Type::F16, odd))
+        }
         Op::Binary(FDiv) if inst.ty == Type::F16 => {
             let [x, y] = [0, 1].map(|at| b.cast(CastOp::FResize, Type::F32, inst.args[at]));
             let quotient = b.binary(FDiv, x, y);
@@ -80,6 +84,21 @@ pub fn mend(func: &mut Function, target: &Target, arguments: &mut Arguments) {
         }
         _ => None,
     });
+}
+
+/// A double as a float, rounded to odd, so that rounding it again gives the double's nearest half.
+/// lavapipe's own conversion to half turns the largest doubles into NaN.
+fn odd_float(b: &mut Builder, x: Value) -> Value {
+    use BinaryOp::{Add, And, Or};
+    const DROPPED: u64 = (1 << (f64::MANTISSA_DIGITS - f32::MANTISSA_DIGITS)) - 1;
+    let [low, high] = halves(b, x);
+    let dropped = b.binary_const(And, low, DROPPED);
+    // This carries into the last bit that is kept, unless nothing is dropped.
+    let sticky = b.binary_const(Add, dropped, DROPPED);
+    let low = b.binary(Or, low, sticky);
+    let low = b.binary_const(And, low, !DROPPED & u64::from(u32::MAX));
+    let odd = join(b, Type::F64, low, high);
+    b.cast(CastOp::FResize, Type::F32, odd)
 }
 
 /// Devices multiply by the reciprocal, which is flushed to zero for a divisor above 2^126.

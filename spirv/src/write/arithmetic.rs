@@ -25,7 +25,9 @@ impl Writer<'_> {
             op => unreachable!("{op} in a legalised kernel"),
         };
         let rounds = matches!(inst.op, Op::Fma | Op::Binary(FAdd | FSub | FMul | FDiv | NativeDiv));
-        if rounds && !inst.flags.contains(FloatFlags::FAST) {
+        // Unless its conversions are marked too, lavapipe takes `(double)(float)x` for `x`.
+        let resizes = inst.op == Op::Cast(CastOp::FResize);
+        if (rounds || resizes) && !inst.flags.contains(FloatFlags::FAST) {
             self.module.decorate(result, Decoration::NoContraction, None);
         }
         result

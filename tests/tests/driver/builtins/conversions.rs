@@ -25,6 +25,10 @@ fn check(rig: &vkcl_tests::Rig, from: Number, lanes: usize, targets: &[Number]) 
             Kind::Float => (Round::NearestTiesToEven, &[""][..]),
             _ => (Round::TowardZero, &["", "_sat"][..]),
         };
+        if lanes == 1 {
+            let cast = format!("({})a", to.name());
+            table.add(&cast, to, move |[a, ..]| expected(from, to, a, default, false));
+        }
         for (suffix, mode) in MODES.into_iter().chain([("", default)]) {
             for sat in saturations {
                 let text = format!("convert_{}#{sat}{suffix}(a)", to.name());

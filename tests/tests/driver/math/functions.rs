@@ -167,6 +167,7 @@ fn operators_keep_their_bounds() {
             .only(is_moderate),
         F::exact("fma(a, b, -(a * b))", |r| r.a.mul_add(r.b, -r.format.round(r.a * r.b)))
             .only(is_moderate),
+        F::exact("a - (float)a", |r| r.a - FLOAT.round(r.a)).only(is_moderate),
         F::exact("a * 0 + 0", |r| r.a * 0.0 + 0.0),
         F::new("a / b", 1.0, 2.5, |r| r.a / r.b).exact_for_double(),
         F::new("1 / a", 1.0, 2.5, |r| 1.0 / r.a).exact_for_double(),
