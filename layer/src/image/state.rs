@@ -27,7 +27,9 @@ pub(super) fn state(device: &Device, dim: ImageDim, format: Format, access: Imag
     let kind = if viewed == format { kind(format) } else { LEVELS };
     let load = || swizzle(format.order.to_colour()) | kind;
     let store = || swizzle(format.order.to_stored()) << 8 | kind;
-    let declared = |needed| match device.target().capabilities.contains(needed) {
+    // The device's features promise nothing for texel buffers with no format.
+    let is_formatless = |needed| dim != ImageDim::Buffer && device.target().can(needed);
+    let declared = |needed| match is_formatless(needed) {
         true => 0,
         false => u32::from(viewed.spirv()) << 24,
     };
