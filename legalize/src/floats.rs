@@ -73,7 +73,11 @@ pub fn mend(func: &mut Function, target: &Target, arguments: &mut Arguments) {
         {
             Some(tiny_sum(b, op, [inst.args[0], inst.args[1]]))
         }
-        Op::Binary(FAdd | FSub | FMul) | Op::Fma if target.quirks.contains(Quirks::FOLDS_ZERO) => {
+        Op::Binary(FSub) if inst.args[0] == inst.args[1] && folds_specials(target, inst.ty) => {
+            let same = opaque(b, inst.args[1], arguments);
+            Some(b.binary(FSub, inst.args[0], same))
+        }
+        Op::Binary(FAdd | FSub | FMul) | Op::Fma if folds_specials(target, inst.ty) => {
             let mut args = inst.args.clone();
             for arg in &mut args {
                 if b.func.as_const(*arg).is_some_and(|bits| bits & inst.ty.mask() >> 1 == 0) {
@@ -84,6 +88,16 @@ pub fn mend(func: &mut Function, target: &Target, arguments: &mut Arguments) {
         }
         _ => None,
     });
+}
+
+/// Whether the driver may simplify as if no operand were infinite, a NaN or a negative zero.
+fn folds_specials(target: &Target, ty: Type) -> bool {
+    let preserves = match ty.scalar {
+        Scalar::F16 => Capabilities::PRESERVE_SPECIALS_16,
+        Scalar::F64 => Capabilities::PRESERVE_SPECIALS_64,
+        _ => Capabilities::PRESERVE_SPECIALS_32,
+    };
+    !target.can(preserves) || target.quirks.contains(Quirks::FOLDS_ZERO)
 }
 
 /// A double as a float, rounded to odd, so that rounding it again gives the double's nearest half.
@@ -163,8 +177,9 @@ fn opaque(b: &mut Builder, number: Value, arguments: &mut Arguments) -> Value {
     let ty = b.ty(number);
     let zero = arguments.word(b, Source::Zero, 0);
     if ty == Type::F64 {
-        let [_, high] = halves(b, number);
-        return join(b, ty, zero, high);
+        let [low, high] = halves(b, number);
+        let low = b.binary(BinaryOp::Or, low, zero);
+        return join(b, ty, low, high);
     }
     let int = crate::bits::int_like(ty);
     let (zero, bits) = (b.resize(int, zero, false), b.bitcast(int, number));
