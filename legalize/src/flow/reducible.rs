@@ -4,7 +4,8 @@
 //! All edges to the entries of a cycle go to a new header instead, and tell it which entry they
 //! meant. Whatever dominated a block before still does, so no value needs repair.
 
-use cranelift_entity::{EntitySet, SecondaryMap};
+use cranelift_entity::EntitySet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use vkcl_ir::analysis::{Cfg, Dominators};
 use vkcl_ir::{Block, Edge, Function, Terminator, Type};
 
@@ -31,7 +32,7 @@ fn cycles_with_several_entries(func: &Function, cfg: &Cfg) -> Vec<Vec<Block>> {
     let mut graphs = vec![cfg.order().to_vec()];
     while let Some(graph) = graphs.pop() {
         for cycle in components(func, cfg, &graph).into_iter().filter(|cycle| cycle.len() > 1) {
-            let inside: rustc_hash::FxHashSet<Block> = cycle.iter().copied().collect();
+            let inside: FxHashSet<Block> = cycle.iter().copied().collect();
             let is_entry = |&block: &Block| cfg.preds(block).iter().any(|p| !inside.contains(p));
             let (entries, rest): (Vec<Block>, Vec<Block>) = cycle.into_iter().partition(is_entry);
             if entries.len() > 1 { found.push(entries) } else { graphs.push(rest) }
@@ -42,7 +43,7 @@ fn cycles_with_several_entries(func: &Function, cfg: &Cfg) -> Vec<Vec<Block>> {
 
 /// The strongly connected components of part of the graph, by Kosaraju's algorithm.
 fn components(func: &Function, cfg: &Cfg, blocks: &[Block]) -> Vec<Vec<Block>> {
-    let mut unvisited: rustc_hash::FxHashSet<Block> = blocks.iter().copied().collect();
+    let mut unvisited: FxHashSet<Block> = blocks.iter().copied().collect();
     let mut unplaced = unvisited.clone();
     let mut finished = Vec::new();
     let enter = |block: Block| (block, func.blocks[block].term.edges().iter());
@@ -71,28 +72,40 @@ fn components(func: &Function, cfg: &Cfg, blocks: &[Block]) -> Vec<Vec<Block>> {
     components
 }
 
-/// The header takes a selector, and then the parameters of all the entries.
+/// The header takes a selector, and then the parameters of the entry that is meant. The entries
+/// share these places, since every edge must fill them all.
 fn add_header(func: &mut Function, cfg: &Cfg, entries: &[Block]) {
     let header = func.add_block();
     let selector = func.add_param(header, Type::I32);
     let mut unset = vec![selector];
+    // Where the nth parameter of a type goes.
+    let mut places = FxHashMap::<(Type, usize), usize>::default();
+    let mut routes = FxHashMap::default();
     let mut edges = Vec::new();
-    let mut places = SecondaryMap::<Block, Option<(u64, usize)>>::new();
     for (index, &entry) in (0..).zip(entries) {
-        places[entry] = Some((index, unset.len()));
-        let types: Vec<Type> = func.blocks[entry].params.iter().map(|&p| func.ty(p)).collect();
-        unset.extend(types.iter().map(|&ty| func.undef(ty)));
-        let args = types.iter().map(|&ty| func.add_param(header, ty)).collect();
+        let mut counts = FxHashMap::<Type, usize>::default();
+        let mut route = Vec::new();
+        for param in func.blocks[entry].params.clone() {
+            let ty = func.ty(param);
+            let nth = *counts.entry(ty).and_modify(|count| *count += 1).or_default();
+            route.push(*places.entry((ty, nth)).or_insert_with(|| {
+                func.add_param(header, ty);
+                unset.push(func.undef(ty));
+                unset.len() - 1
+            }));
+        }
+        let args = route.iter().map(|&place| func.blocks[header].params[place]).collect();
         edges.push(Edge { block: entry, args });
+        routes.insert(entry, (index, route));
     }
     let mut done = EntitySet::new();
     for &pred in entries.iter().flat_map(|&entry| cfg.preds(entry)).filter(|&&p| done.insert(p)) {
         let mut term = std::mem::take(&mut func.blocks[pred].term);
         for edge in term.edges_mut() {
-            if let Some((index, first)) = places[edge.block] {
+            if let Some((index, route)) = routes.get(&edge.block) {
                 let mut args = unset.clone();
-                args[0] = func.constant(Type::I32, index);
-                args[first..][..edge.args.len()].copy_from_slice(&edge.args);
+                args[0] = func.constant(Type::I32, *index);
+                route.iter().zip(&edge.args).for_each(|(&place, &arg)| args[place] = arg);
                 *edge = Edge::new(header, &args);
             }
         }

@@ -76,6 +76,35 @@ fn random_graphs_of_gotos() {
     });
 }
 
+/// A loop that a `switch` enters at any of its steps, as a resumable decoder's is.
+#[test]
+fn the_shader_of_a_coroutine_grows_with_its_steps() {
+    let output = vkcl_tests::Case::default().env("VKCL_LOG", "debug").run(|rig| {
+        for steps in [20u32, 200] {
+            let mut source = "kernel void k(global uint *io) {
+                uint first = io[get_global_id(0)], x = 1, laps = 2; ulong y = 0;
+                switch (first) { do {"
+                .to_owned();
+            for step in 0..steps {
+                write!(source, "case {step}: y += x; x = x * 3 + {step};").unwrap();
+            }
+            source += "} while (--laps); } io[get_global_id(0)] = x ^ y >> 8; }";
+            let resume = |first: u32| {
+                let (x, y) = (first..steps).chain(0..steps).fold((1u32, 0), |(x, y), step| {
+                    (x.wrapping_mul(3).wrapping_add(step), y + u64::from(x))
+                });
+                x ^ (y >> 8) as u32
+            };
+            let mut io: Vec<u32> = (0..16).collect();
+            rig.run(source, &[16], &mut [&mut io]);
+            assert_eq!(io, (0..16).map(resume).collect::<Vec<_>>());
+        }
+    });
+    let sizes = output.stderr.split("kernel 'k': a shader of ").skip(1);
+    let words: Vec<u32> = sizes.flat_map(|text| text.split(' ').next()?.parse().ok()).collect();
+    assert!(words[1] < 12 * words[0], "{words:?}");
+}
+
 /// The reason for the `LOOP_BREAK` quirk.
 #[test]
 fn a_value_leaves_a_loop_by_break() {
