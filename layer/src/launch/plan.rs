@@ -84,6 +84,9 @@ fn section(
     variant.local_size = runs.map(|run| run.size);
     variant.enqueued_local_size = runs.map(|run| run.enqueued);
     let first_group = runs.map(|run| run.first);
+    // How many groups fit in scratch memory is known only once there is a shader, which must then
+    // serve however the launch is cut.
+    let may_be_cut = kernel.private_bytes()? > device.target().private_bytes.into();
     let mut max_groups = MAX_GROUPS;
     loop {
         let sides = device.runtime().max_groups.map(u64::from);
@@ -93,7 +96,8 @@ fn section(
             let reason = format!("the launch needs over {MAX_DISPATCHES} Vulkan dispatches");
             return Err(Error::OutOfResources(reason));
         }
-        variant.facts.set(Facts::FIRST_GROUP_ZERO, count == 1 && first_group == [0; 3]);
+        let is_whole = count == 1 && first_group == [0; 3];
+        variant.facts.set(Facts::FIRST_GROUP_ZERO, is_whole && !may_be_cut);
         let pipeline = pipeline(kernel, args, variant)?;
         let items = u64::from(variant.local_size.iter().product::<u32>());
         let group_bytes = u64::from(pipeline.interface.scratch_bytes) * items;

@@ -69,8 +69,8 @@ fn large_arguments_spill_and_each_launch_keeps_its_own() {
 }
 
 #[test]
-fn private_memory_beyond_the_scratch_budget_takes_turns() {
-    vkcl_tests::run(|rig| {
+fn private_memory_beyond_the_scratch_budget_takes_turns_with_one_shader() {
+    let output = vkcl_tests::Case::default().env("VKCL_LOG", "debug").run(|rig| {
         let source = "kernel void k(global uint *io) {
             uint big[1 << 18], id = get_global_id(0);
             for (uint i = 0; i < 8; i++) big[io[id] + i * 30000] = id + i;
@@ -80,6 +80,7 @@ fn private_memory_beyond_the_scratch_budget_takes_turns() {
         rig.launch(&rig.kernel(source, ""), &[4096], &[8], &mut [&mut io]);
         assert!((0..).zip(io).all(|(id, found)| found == id + id % 8));
     });
+    assert_eq!(output.stderr.matches("kernel 'k': a shader").count(), 1);
 }
 
 #[test]
