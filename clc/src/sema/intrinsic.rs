@@ -123,7 +123,6 @@ impl Sema<'_> {
             (Intrinsic::Printf, [_, ..]) => self.printf(args, loc),
             (Intrinsic::Reinterpret(ty), &[value]) => {
                 let ty = self.predefined_type(ty)?;
-                self.check_double(ty, loc);
                 self.check_half(ty, loc);
                 self.reinterpret(ty, value, loc)
             }

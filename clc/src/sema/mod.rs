@@ -198,7 +198,11 @@ impl<'a> Sema<'a> {
     }
 
     pub fn node(&mut self, kind: ExprKind, ty: impl Into<Qual>, loc: Loc) -> ExprId {
-        self.unit.exprs.push(Expr { kind, ty: ty.into(), loc })
+        let ty = ty.into();
+        if self.lacks_double(ty.ty) {
+            return self.mismatch(loc, "a value of type {} requires cl_khr_fp64 support", &[ty.ty]);
+        }
+        self.unit.exprs.push(Expr { kind, ty, loc })
     }
 
     /// A node that becomes a constant if it is a scalar and its operands are constants.

@@ -176,10 +176,15 @@ impl Sema<'_> {
         exists.then_some(ty)
     }
 
-    /// Reports a type that needs `double` on a device that lacks it.
+    /// Whether a type needs `double` on a device that lacks it.
+    pub(super) fn lacks_double(&self, ty: Ty) -> bool {
+        !self.dialect.double && ty.lane().prim() == Some(Prim::Double)
+    }
+
+    /// Naming such a type does no harm, so long as no expression has it.
     pub fn check_double(&mut self, ty: Ty, loc: Loc) {
-        if !self.dialect.double && ty.lane().prim() == Some(Prim::Double) {
-            self.mismatch(loc, "use of type {} requires cl_khr_fp64 support", &[ty]);
+        if self.lacks_double(ty) {
+            self.warning(loc, self.describe("type {} requires cl_khr_fp64 support", &[ty]));
         }
     }
 

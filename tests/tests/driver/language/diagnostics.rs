@@ -88,6 +88,31 @@ fn warnings_are_logged_silenced_or_denied() {
 }
 
 #[test]
+fn a_device_without_double_can_name_it_but_not_compute_with_it() {
+    vkcl_tests::Case::default().env("VKCL_DISABLE", "float64").run(|rig| {
+        let source = "typedef double real; struct wide { int x; real y; };
+            kernel void k(global uint *out) { double4 unused; *out = sizeof(struct wide); }";
+        let log = rig.build(source, "").log().unwrap();
+        assert!(log.contains("warning: type 'double4' requires cl_khr_fp64"), "{log}");
+        let mut out = vec![0u32];
+        rig.run(source, &[1], &mut [&mut out]);
+        assert_eq!(out, [16]);
+        for source in [
+            "void f() { double x = 1; }",
+            "void f(global double *p) { p[1] = p[0]; }",
+            "void g(double); void f() { g(1); }",
+            "double2 f(float x) { return x; }",
+            "float f(long x) { return as_double(x); }",
+            "constant struct { double y[2]; } table = {{1, 2}};",
+            "float f(float x) { return x * (double)x; }",
+        ] {
+            let log = rig.build_failure(source, "");
+            assert!(log.contains("error: a value of type 'double"), "{source}\n{log}");
+        }
+    });
+}
+
+#[test]
 fn code_that_a_constant_guards_draws_no_warning() {
     run(|rig| {
         let source = "
