@@ -73,6 +73,9 @@ ORDERED(SINCE(200), void, atomic_flag_clear, (volatile atomic_flag *p), (p), ) {
 // Floating-point arithmetic, by exchanging until no other work-item has come between.
 
 bool __has_atomic_float_add(void) IR("has.atomic_float_add");
+// The math library's sum, which keeps denormal doubles on any device.
+float __sum(float, float);
+double __sum(double, double);
 
 #define RETRIED(T, BITS, name, combined) \
     static T __retried_##name(volatile BITS *p, int order, int scope, T x) { \
@@ -86,9 +89,9 @@ bool __has_atomic_float_add(void) IR("has.atomic_float_add");
 
 // A NaN loses to any number.
 #define FLOAT_LOOPS(T, BITS) \
-    RETRIED(T, BITS, add, old + x) \
-    RETRIED(T, BITS, min, isnan(old) | (x < old) ? x : old) \
-    RETRIED(T, BITS, max, isnan(old) | (old < x) ? x : old)
+    RETRIED(T, BITS, add, __sum(old, x)) \
+    RETRIED(T, BITS, min, isnan(old) | __is_less(x, old) ? x : old) \
+    RETRIED(T, BITS, max, isnan(old) | __is_less(old, x) ? x : old)
 FLOAT_LOOPS(float, uint)
 FLOAT_LOOPS(double, ulong)
 

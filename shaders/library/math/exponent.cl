@@ -92,6 +92,8 @@ static LANEWISE real difference(real a, real b) {
     return a - b;
 }
 
+real __sum(real a, real b) { return difference(a, -b); }
+
 // a / b, over the whole range.
 static real full_divide(real a, real b) {
     if (!LOSES_DENORMALS) return a / b;

@@ -84,6 +84,20 @@ fn fences_and_sub_group_barriers_do_not_wait_for_the_work_group() {
 }
 
 #[test]
+fn atomic_doubles_keep_their_denormals() {
+    vkcl_tests::run(|rig| {
+        if !rig.has("cl_khr_fp64") || !rig.has("cl_khr_int64_base_atomics") {
+            return;
+        }
+        let body = "global atomic_double *cells = (global atomic_double *)p;
+            atomic_fetch_add(cells, as_double((long)i));
+            atomic_fetch_min(cells + 1, as_double(i + 3L));
+            atomic_fetch_max(cells + 2, as_double((long)i));";
+        assert_eq!(run(rig, "ulong", body, vec![0u64, 1000, 0]), [32640, 3, 255]);
+    });
+}
+
+#[test]
 fn floats_accumulate_atomically() {
     vkcl_tests::run(|rig| {
         let body = "global atomic_float *cells = (global atomic_float *)p;
