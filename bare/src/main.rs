@@ -19,6 +19,8 @@ enum Experiment {
     Launch,
     /// Times the creation and first run of a one-line shader
     Pipeline,
+    /// Times a copy of 256 MiB from the host's memory to the device's, and one back
+    Link,
     /// Shows whether double-precision arithmetic keeps denormals
     Denormals,
 }
@@ -31,6 +33,7 @@ fn main() -> Result<()> {
         Experiment::Saxpy => saxpy(&mut gpu),
         Experiment::Launch => launch(&mut gpu),
         Experiment::Pipeline => pipeline(&mut gpu),
+        Experiment::Link => link(&mut gpu),
         Experiment::Denormals => denormals(&mut gpu),
     }
 }
@@ -116,6 +119,15 @@ fn pipeline(gpu: &mut Gpu) -> Result<()> {
         gpu.run(dispatch, true)
     })?;
     println!("SPIR-V to first result: {time:.2?}");
+    Ok(())
+}
+
+fn link(gpu: &mut Gpu) -> Result<()> {
+    const SIZE: usize = 256 << 20;
+    let copies = gpu.record_copies(SIZE)?;
+    let times: [Duration; 2] = medians(11, |which| gpu.run(copies[which], false))?;
+    let [up, down] = times.map(|time| SIZE as f64 / time.as_secs_f64() / 1e9);
+    println!("{up:.1} GB/s to the device, {down:.1} GB/s from it");
     Ok(())
 }
 

@@ -1,5 +1,5 @@
-//! The least Vulkan that runs one compute shader on one storage buffer. Nothing is destroyed,
-//! as each program ends after one experiment.
+//! The least Vulkan that runs one compute shader on one storage buffer, or one copy.
+//! Nothing is destroyed, as each program ends after one experiment.
 
 #![expect(unsafe_code, reason = "this file is the Vulkan edge")]
 
@@ -7,7 +7,7 @@ use std::fs::{self, File};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
-use ash::vk;
+use ash::vk::{self, MemoryPropertyFlags as Flags};
 use vkcl_client::Pod;
 
 /// Compiles a GLSL compute shader with `glslangValidator`.
@@ -41,9 +41,9 @@ pub struct Buffer<T: 'static> {
     pub contents: &'static mut [T],
 }
 
-/// A recorded dispatch.
+/// A recorded dispatch or copy.
 #[derive(Clone, Copy)]
-pub struct Dispatch(vk::CommandBuffer);
+pub struct Work(vk::CommandBuffer);
 
 impl Gpu {
     pub fn open() -> Result<Self> {
@@ -92,25 +92,15 @@ impl Gpu {
 
     /// A copy of `data`, in the device's own memory if the host can see that.
     pub fn buffer<T: Pod>(&self, data: &[T]) -> Result<Buffer<T>> {
-        use vk::MemoryPropertyFlags as Flags;
+        self.mapped(data, Flags::DEVICE_LOCAL)
+    }
+
+    fn mapped<T: Pod>(&self, data: &[T], preferred: Flags) -> Result<Buffer<T>> {
         let size = size_of_val(data) as u64;
-        let info =
-            vk::BufferCreateInfo::default().size(size).usage(vk::BufferUsageFlags::STORAGE_BUFFER);
+        let (handle, memory) =
+            self.allocate(size, Flags::HOST_VISIBLE | Flags::HOST_COHERENT, preferred)?;
         // SAFETY: the mapping is never undone, is aligned to 64 bytes, and holds `data.len()` values.
         unsafe {
-            let handle = self.device.create_buffer(&info, None)?;
-            let needs = self.device.get_buffer_memory_requirements(handle);
-            let flags = |index: &u32| self.memory.memory_types[*index as usize].property_flags;
-            let kind = (0..self.memory.memory_type_count)
-                .filter(|index| needs.memory_type_bits >> index & 1 == 1)
-                .filter(|index| flags(index).contains(Flags::HOST_VISIBLE | Flags::HOST_COHERENT))
-                .max_by_key(|index| flags(index).contains(Flags::DEVICE_LOCAL))
-                .context("no memory that the host can see")?;
-            let info = vk::MemoryAllocateInfo::default()
-                .allocation_size(needs.size)
-                .memory_type_index(kind);
-            let memory = self.device.allocate_memory(&info, None)?;
-            self.device.bind_buffer_memory(handle, memory, 0)?;
             let mapped = self.device.map_memory(memory, 0, size, vk::MemoryMapFlags::empty())?;
             let contents = std::slice::from_raw_parts_mut(mapped.cast(), data.len());
             contents.copy_from_slice(data);
@@ -118,8 +108,48 @@ impl Gpu {
         }
     }
 
+    fn allocate(
+        &self,
+        size: u64,
+        required: Flags,
+        preferred: Flags,
+    ) -> Result<(vk::Buffer, vk::DeviceMemory)> {
+        use vk::BufferUsageFlags as Usage;
+        let usage = Usage::STORAGE_BUFFER | Usage::TRANSFER_SRC | Usage::TRANSFER_DST;
+        let info = vk::BufferCreateInfo::default().size(size).usage(usage);
+        // SAFETY: the buffer is new, and gets memory that meets its requirements.
+        unsafe {
+            let handle = self.device.create_buffer(&info, None)?;
+            let needs = self.device.get_buffer_memory_requirements(handle);
+            let flags = |index: &u32| self.memory.memory_types[*index as usize].property_flags;
+            let kind = (0..self.memory.memory_type_count)
+                .filter(|index| needs.memory_type_bits >> index & 1 == 1)
+                .filter(|index| flags(index).contains(required))
+                .min_by_key(|index| !flags(index).contains(preferred))
+                .with_context(|| format!("no memory is {required:?}"))?;
+            let info = vk::MemoryAllocateInfo::default()
+                .allocation_size(needs.size)
+                .memory_type_index(kind);
+            let memory = self.device.allocate_memory(&info, None)?;
+            self.device.bind_buffer_memory(handle, memory, 0)?;
+            Ok((handle, memory))
+        }
+    }
+
+    /// Records a copy of `size` bytes from the host's memory to the device's, and one back.
+    pub fn record_copies(&self, size: usize) -> Result<[Work; 2]> {
+        let host = self.mapped(&vec![1u8; size], Flags::HOST_CACHED)?.handle;
+        let (local, _) = self.allocate(size as u64, Flags::DEVICE_LOCAL, Flags::empty())?;
+        let whole = [vk::BufferCopy::default().size(size as u64)];
+        let copy = |from, to| {
+            // SAFETY: both buffers have `size` bytes.
+            self.work(|commands| unsafe { self.device.cmd_copy_buffer(commands, from, to, &whole) })
+        };
+        Ok([copy(host, local)?, copy(local, host)?])
+    }
+
     /// Creates a pipeline and records a dispatch of it, with the buffer at binding 0.
-    pub fn record<T>(&self, code: &[u32], buffer: &Buffer<T>, groups: u32) -> Result<Dispatch> {
+    pub fn record<T>(&self, code: &[u32], buffer: &Buffer<T>, groups: u32) -> Result<Work> {
         let (device, kind) = (&self.device, vk::DescriptorType::STORAGE_BUFFER);
         let (stage, point) = (vk::ShaderStageFlags::COMPUTE, vk::PipelineBindPoint::COMPUTE);
         // SAFETY: every structure outlives the call that it is given to, and `code` is valid SPIR-V.
@@ -154,34 +184,42 @@ impl Gpu {
             let write = vk::WriteDescriptorSet::default().dst_set(sets[0]).descriptor_type(kind);
             device.update_descriptor_sets(&[write.buffer_info(&whole)], &[]);
 
-            let info = vk::CommandBufferAllocateInfo::default().command_pool(self.pool);
-            let commands = device.allocate_command_buffers(&info.command_buffer_count(1))?[0];
-            device.begin_command_buffer(commands, &vk::CommandBufferBeginInfo::default())?;
-            device.cmd_bind_pipeline(commands, point, pipeline);
-            device.cmd_bind_descriptor_sets(commands, point, layout, 0, &sets, &[]);
-            device.cmd_dispatch(commands, groups, 1, 1);
-            let written = vk::MemoryBarrier::default()
-                .src_access_mask(vk::AccessFlags::SHADER_WRITE)
-                .dst_access_mask(vk::AccessFlags::HOST_READ);
-            let (from, to) = (vk::PipelineStageFlags::COMPUTE_SHADER, vk::PipelineStageFlags::HOST);
-            device.cmd_pipeline_barrier(
-                commands,
-                from,
-                to,
-                vk::DependencyFlags::empty(),
-                &[written],
-                &[],
-                &[],
-            );
-            device.end_command_buffer(commands)?;
-            Ok(Dispatch(commands))
+            self.work(|commands| {
+                device.cmd_bind_pipeline(commands, point, pipeline);
+                device.cmd_bind_descriptor_sets(commands, point, layout, 0, &sets, &[]);
+                device.cmd_dispatch(commands, groups, 1, 1);
+                let written = vk::MemoryBarrier::default()
+                    .src_access_mask(vk::AccessFlags::SHADER_WRITE)
+                    .dst_access_mask(vk::AccessFlags::HOST_READ);
+                device.cmd_pipeline_barrier(
+                    commands,
+                    vk::PipelineStageFlags::COMPUTE_SHADER,
+                    vk::PipelineStageFlags::HOST,
+                    vk::DependencyFlags::empty(),
+                    &[written],
+                    &[],
+                    &[],
+                );
+            })
         }
     }
 
-    /// Submits a dispatch and waits for it, by polling or by blocking.
-    pub fn run(&mut self, dispatch: Dispatch, poll: bool) -> Result<()> {
+    fn work(&self, record: impl FnOnce(vk::CommandBuffer)) -> Result<Work> {
+        let info = vk::CommandBufferAllocateInfo::default().command_pool(self.pool);
+        // SAFETY: the command buffer is new, and is recorded between its beginning and its end.
+        unsafe {
+            let commands = self.device.allocate_command_buffers(&info.command_buffer_count(1))?[0];
+            self.device.begin_command_buffer(commands, &vk::CommandBufferBeginInfo::default())?;
+            record(commands);
+            self.device.end_command_buffer(commands)?;
+            Ok(Work(commands))
+        }
+    }
+
+    /// Submits work and waits for it, by polling or by blocking.
+    pub fn run(&mut self, work: Work, poll: bool) -> Result<()> {
         self.submitted += 1;
-        let (commands, semaphores, values) = ([dispatch.0], [self.done], [self.submitted]);
+        let (commands, semaphores, values) = ([work.0], [self.done], [self.submitted]);
         let mut timeline =
             vk::TimelineSemaphoreSubmitInfo::default().signal_semaphore_values(&values);
         let submit =
