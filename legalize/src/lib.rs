@@ -14,6 +14,7 @@ mod expand;
 mod fences;
 mod floats;
 mod flow;
+mod frame;
 mod images;
 mod interface;
 mod memory;
@@ -55,6 +56,13 @@ pub enum Error {
     /// It nests deeper than [`MAX_NESTING`].
     #[error("the kernel's branches and loops nest deeper than the limit of {MAX_NESTING}")]
     Nesting,
+    /// Its code would overflow the stack frame of a driver with [`Quirks::SMALL_FRAME`].
+    #[error(
+        "the kernel's code accesses {0} words of global memory or images, and this driver's limit \
+         is {limit}",
+        limit = frame::MAX_ACCESSED_WORDS
+    )]
+    Frame(u32),
 }
 
 /// A kernel that maps onto Vulkan SPIR-V one instruction at a time.
@@ -127,6 +135,9 @@ pub fn legalize(
     let images = images::bind(func, &cx, &mut interface)?;
     interface.printf_sites = printf::lower(func, &mut pointers);
     floats::contract(func, target);
+    if target.quirks.contains(Quirks::SMALL_FRAME) {
+        frame::roll_wide_accesses(func);
+    }
     memory::lower(func, &cx, &mut arguments, &pointers, local_size, &mut interface)?;
     fences::run(func, target.quirks);
     expand::run(func);
@@ -146,6 +157,9 @@ pub fn legalize(
     }
     vkcl_opt::clean(func);
     check_support(func, target)?;
+    if target.quirks.contains(Quirks::SMALL_FRAME) {
+        frame::check(func)?;
+    }
     flow::make_reducible(func);
     let structure = Structure::new(func, target.quirks)?;
     Ok(Legalized { func: code, structure, local_size, images, interface })

@@ -90,6 +90,8 @@ bitflags::bitflags! {
         const WIDE_SUB_GROUP_BARRIER = 1 << 10;
         /// Samplers blend 8-bit normalized texels in 8-bit arithmetic, and can be a level out.
         const COARSE_FILTER = 1 << 11;
+        /// The driver's compiler ends the process if a shader's stack frame passes 512 KiB.
+        const SMALL_FRAME = 1 << 12;
     }
 }
 

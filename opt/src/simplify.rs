@@ -12,7 +12,7 @@ use cranelift_entity::packed_option::PackedOption;
 use smallvec::SmallVec;
 use vkcl_ir::analysis::{Cfg, Dominators};
 use vkcl_ir::{
-    Block, CastOp, CompareOp, Edge, Function, Module, Op, Terminator, Type, UnaryOp, Value,
+    Block, CastOp, CompareOp, Edge, Function, Module, Op, Space, Terminator, Type, UnaryOp, Value,
 };
 
 use crate::fold::Folder;
@@ -143,6 +143,10 @@ impl Sweep<'_> {
             Op::Load(access) if !access.volatile && matches!(self.freedom, Freedom::Full(_)) => {
                 self.folder.fold(value).or_else(|| self.reuse(value, access.space))
             }
+            // Lowering finds more memory that cannot change, and widens loads to their words.
+            Op::Load(access) if !access.volatile && access.space == Space::Constant => {
+                self.reuse(value, access.space)
+            }
             _ if is_idle(self.folder.func, value) => return,
             _ => None,
         };
@@ -155,7 +159,7 @@ impl Sweep<'_> {
         }
     }
 
-    fn reuse(&mut self, load: Value, space: vkcl_ir::Space) -> Option<Value> {
+    fn reuse(&mut self, load: Value, space: Space) -> Option<Value> {
         Some(match self.memory.source(self.folder.func, load, space)? {
             Source::Stored(value) => {
                 self.folder.cast(CastOp::Bitcast, self.folder.func.ty(load), value)

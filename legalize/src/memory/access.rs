@@ -15,6 +15,8 @@ use crate::bits::{Parts, assemble, regroup};
 pub enum Memory<'a> {
     /// Global memory at an `i64` address.
     Device(Value),
+    /// Global memory this many bytes past an `i64` address, which is that of a word.
+    InWord(Value, u32),
     /// One array, at an offset.
     Array(Array, Address),
     /// Explicitly laid out local memory, at an offset.
@@ -82,7 +84,7 @@ impl Place<'_> {
     fn piece(&self, b: &Builder, ty: Type) -> Type {
         let align = u32::from(self.access.align).min(16);
         match self.memory {
-            Memory::Device(_) => pieces::widest(ty, align, false, self.target),
+            Memory::Device(_) | Memory::InWord(..) => pieces::widest(ty, align, false, self.target),
             Memory::Views(..) => pieces::widest(ty, align, true, self.target),
             Memory::Array(array, _) if b.func.arrays[array].element != Type::I32 => {
                 b.func.arrays[array].element
@@ -93,7 +95,9 @@ impl Place<'_> {
 
     fn is_part_of_word(&self, b: &Builder, piece: Type) -> bool {
         match self.memory {
-            Memory::Device(_) | Memory::Views(..) => !self.target.supports(piece),
+            Memory::Device(_) | Memory::InWord(..) | Memory::Views(..) => {
+                !self.target.supports(piece)
+            }
             Memory::Array(array, _) => b.func.arrays[array].element != piece,
             Memory::Scratch { .. } => piece != Type::I32,
         }
@@ -104,6 +108,10 @@ impl Place<'_> {
         match &self.memory {
             Memory::Device(address) => {
                 let address = b.binary_const(BinaryOp::Add, *address, offset.into());
+                Cell::Device(address, self.access.at_offset(offset.into()))
+            }
+            Memory::InWord(word, byte) => {
+                let address = b.binary_const(BinaryOp::Add, *word, (byte + offset).into());
                 Cell::Device(address, self.access.at_offset(offset.into()))
             }
             Memory::Array(_, start)
@@ -125,7 +133,9 @@ impl Place<'_> {
                 let offset = b.binary_const(BinaryOp::Mul, index, stride.into());
                 Cell::Device(b.binary(BinaryOp::Add, first, offset), Access::new(Space::Global, 4))
             }
-            Memory::Device(address) => Cell::Device(address, self.access),
+            Memory::Device(address) | Memory::InWord(address, _) => {
+                Cell::Device(address, self.access)
+            }
         }
     }
 
@@ -137,6 +147,10 @@ impl Place<'_> {
                 let word = b.binary_const(BinaryOp::And, address, !3);
                 let cell = Cell::Device(word, Access { align: 4, ..self.access });
                 (cell, b.cast(CastOp::Trunc, Type::I32, address))
+            }
+            Memory::InWord(first, byte) => {
+                let word = b.binary_const(BinaryOp::Add, *first, ((byte + offset) & !3).into());
+                (Cell::Device(word, Access { align: 4, ..self.access }), b.i32(byte + offset))
             }
             Memory::Array(_, start)
             | Memory::Views(_, start)

@@ -100,6 +100,15 @@ impl Address {
         1 << bits.trailing_zeros().min(16)
     }
 
+    /// Rounds the sum down to a multiple of four, if the remainder is known, and gives that.
+    pub fn take_byte_in_word(&mut self) -> Option<u32> {
+        self.terms.iter().all(|term| term.1.is_multiple_of(4)).then(|| {
+            let byte = self.constant & 3;
+            self.constant -= byte;
+            byte as u32
+        })
+    }
+
     /// The greatest `shift` for which [`Address::variable`] is exact.
     pub fn exact_zeros(&self) -> u32 {
         self.exact_zeros

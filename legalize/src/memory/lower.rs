@@ -98,22 +98,28 @@ impl<'a> Lowering<'a> {
         if is_load && !access.volatile && self.global.is_constant(class) {
             access.space = Space::Constant;
         }
-        let parts = Address::new(b.func, inst.args[0]);
+        let mut parts = Address::new(b.func, inst.args[0]);
         let mut address = b.bitcast(Type::I64, inst.args[0]);
+        let mut byte = None;
         if let Some(root) = self.provenance.root(parts.base) {
             let (small, align) = self.allocation(b.func, root);
             access.align = access.align.max(align.min(parts.align()).min(16) as u16);
-            if self.never_carries(root) {
-                address = in_low_word(b, &parts);
-            } else if small {
-                address = self.near_base(b, parts);
+            if align >= 4 && !self.cx.target.supports(Type::I8) {
+                byte = parts.take_byte_in_word();
             }
+            address = match byte {
+                _ if self.never_carries(root) => in_low_word(b, &parts),
+                _ if small => self.near_base(b, parts),
+                Some(byte) => b.binary_const(BinaryOp::Sub, address, byte.into()),
+                None => address,
+            };
         }
         // The first block runs in every lane, so no driver can run it with none.
         if !matches!(inst.op, Op::Store(_)) && b.block != Function::ENTRY {
             address = self.per_lane(b, address);
         }
-        Place { memory: Memory::Device(address), access, target: self.cx.target }
+        let memory = byte.map_or(Memory::Device(address), |byte| Memory::InWord(address, byte));
+        Place { memory, access, target: self.cx.target }
     }
 
     /// An address that a driver with the `UNIFORM_LOAD` quirk cannot take to be the same in all

@@ -26,6 +26,26 @@ fn neighbouring_bytes_and_shorts_in_shared_memory() {
 }
 
 #[test]
+fn bytes_and_shorts_at_known_places_in_their_words() {
+    native_and_emulated(|rig| {
+        let source = "kernel void k(global const uchar *in, global uchar *out) {
+            int i = 8 * get_global_id(0) + 8;
+            vstore3(vload3(0, in + i - 2).zyx, 0, out + i - 5);
+            out[i - 2] = in[i + 1] ^ in[i - 1];
+            *(global ushort *)(out + i + 2) = ((global const ushort *)(in + i))[-1];
+        }";
+        let (mut input, mut out) = ((0..48).map(|i| 5 * i).collect::<Vec<u8>>(), vec![1u8; 48]);
+        let mut expected = out.clone();
+        for (to, from) in [(3, 8), (4, 7), (5, 6), (10, 6), (11, 7)] {
+            expected[to] = input[from];
+        }
+        expected[6] = input[9] ^ input[7];
+        rig.run(source, &[1], &mut [&mut input, &mut out]);
+        assert_eq!(out, expected);
+    });
+}
+
+#[test]
 fn local_memory_as_vectors_and_scalars() {
     native_and_emulated(|rig| {
         let mut out = vec![0f32; 32];
@@ -172,6 +192,28 @@ fn an_element_that_no_work_item_reaches() {
             assert_eq!(out, [4u32; 16]);
         }
     });
+}
+
+/// The reason for the `SMALL_FRAME` quirk.
+#[test]
+fn a_kernel_that_would_overflow_the_drivers_frame_is_rolled_or_refused() {
+    let case = vkcl_tests::Case::default().env("VKCL_QUIRKS", "small_frame");
+    let output = case.env("VKCL_LOG", "error").run(|rig| {
+        let mut io: Vec<u64> = (0..16 * 71).collect();
+        let steps: String =
+            (0..70).map(|i| format!("p[{i}] = p[{i} + 1].sfedcba9876543210;")).collect();
+        rig.run(format!("kernel void k(global ulong16 *p) {{ {steps} }}"), &[1], &mut [&mut io]);
+        assert!((0..16 * 70).zip(io).all(|(at, found)| found == (at + 16) ^ 15));
+
+        let steps = "x += p[x & 63];".repeat(5000);
+        let kernel = rig
+            .kernel(format!("kernel void k(global uint *p) {{ uint x = 0; {steps} *p = x; }}"), "");
+        let buffer = rig.buffer(&[1u32; 64]);
+        kernel.set_args(&[&buffer]).unwrap();
+        let error = rig.queue.launch(&kernel, &[1], &[1]).unwrap_err();
+        assert_eq!(error.code, vkcl_tests::sys::CL_OUT_OF_RESOURCES);
+    });
+    assert!(output.stderr.contains("accesses 5001 words"), "{}", output.stderr);
 }
 
 #[test]
