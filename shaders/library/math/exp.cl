@@ -32,7 +32,8 @@ static real exp_significand(real2 x, int *n) {
 
 LANEWISE real exp2(real x) {
 #if PRECISION == 24
-    if (__has_relaxed_math() || __has_accurate_exp2()) return native_exp2(x);
+    // Relaxed math allows no more error near zero, where lavapipe's instruction is 3.07 ulp out.
+    if (__has_accurate_exp2()) return native_exp2(x);
 #endif
     real sum = x + ROUNDER;
     return scaled_exp((x - (sum - ROUNDER)) * LN2, sum);
@@ -60,7 +61,7 @@ static real halved_exp(real x, int halvings) {
 LANEWISE real exp(real x) {
 #if PRECISION == 24
     float power = x * LOG2E_HI;
-    if (__has_relaxed_math()) return native_exp2(power);
+    if (__has_relaxed_math() && __has_accurate_exp2()) return native_exp2(power);
     if (__has_accurate_exp2() && FUSED) {
         // Makes up for the rounding of `power`. That gives NaN at infinities, which `max` drops.
         float rough = native_exp2(power), rest = mad(power, -LN2_LO, mad(power, -LN2_HI, x));

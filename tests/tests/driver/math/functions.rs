@@ -218,3 +218,13 @@ fn relaxed_and_native_functions_are_roughly_right() {
     ];
     check(&[FLOAT], "-cl-fast-relaxed-math", &functions.map(|function| function.only(is_moderate)));
 }
+
+#[test]
+fn relaxed_exponentials_keep_their_bound_near_zero() {
+    let functions = [
+        F::new("exp(a / 32)", 0.0, 3.0, |r| (r.a / 32.0).exp()),
+        F::new("exp2(a / 32)", 0.0, 3.0, |r| (r.a / 32.0).exp2()),
+    ];
+    let is_small = |r: Row| r.a.abs() < 8.0;
+    check(&[FLOAT], "-cl-fast-relaxed-math", &functions.map(|function| function.only(is_small)));
+}
