@@ -150,15 +150,13 @@ impl Writer<'_> {
 
     fn repeat(&mut self, unroll: Unroll, body: impl FnOnce(&mut Self)) {
         let [header, first, next, merge] = [(); 4].map(|()| self.module.id());
-        let hint: Vec<Operand> = match unroll {
-            Unroll::Auto => vec![LoopControl::NONE.into()],
-            Unroll::Never => vec![LoopControl::DONT_UNROLL.into()],
-            Unroll::Full => vec![LoopControl::UNROLL.into()],
-            Unroll::Count(count) => vec![LoopControl::PARTIAL_COUNT.into(), count.into()],
-        };
+        // The optimiser has met every request to unroll that it could afford. Mesa would meet the
+        // rest without limit, and take all the host's memory for a loop of a billion passes.
+        let hint =
+            if unroll == Unroll::Never { LoopControl::DONT_UNROLL } else { LoopControl::NONE };
         self.jump(header);
         self.start(header);
-        self.effect(spirv::Op::LoopMerge, [ids(&[merge, next]), hint].concat());
+        self.effect(spirv::Op::LoopMerge, [ids(&[merge, next]), vec![hint.into()]].concat());
         self.jump(first);
         self.start(first);
         self.loop_ends.push(merge);

@@ -105,6 +105,24 @@ fn the_shader_of_a_coroutine_grows_with_its_steps() {
     assert!(words[1] < 12 * words[0], "{words:?}");
 }
 
+/// Lavapipe would try, if it saw the request.
+#[test]
+fn a_loop_too_long_to_unroll_stays_a_loop() {
+    vkcl_tests::run(|rig| {
+        let source = "kernel void k(global uint *io) {
+            uint x = io[get_global_id(0)];
+            if (x > 100) {
+                #pragma unroll
+                for (uint i = 0; i < 2000000000; i++) x = x * x + i;
+            }
+            io[get_global_id(0)] = x + 1;
+        }";
+        let mut io = vec![1u32, 2, 3];
+        rig.run(source, &[3], &mut [&mut io]);
+        assert_eq!(io, [2, 3, 4]);
+    });
+}
+
 /// The reason for the `LOOP_BREAK` quirk.
 #[test]
 fn a_value_leaves_a_loop_by_break() {
