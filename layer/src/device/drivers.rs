@@ -51,7 +51,9 @@ pub(super) fn look_up(probe: &Probe) -> Known {
             known.capabilities.set(Capabilities::DENORMALS_64, release <= OLD_LAVAPIPE);
             known.capabilities.set(fused, release >= SOUND_LAVAPIPE && host_fuses());
         }
-        DriverId::GOOGLE_SWIFTSHADER => known.quirks |= Quirks::LOOP_BREAK | Quirks::SMALL_FRAME,
+        DriverId::GOOGLE_SWIFTSHADER => {
+            known.quirks |= Quirks::LOOP_BREAK | Quirks::SMALL_FRAME | Quirks::SIGN_BY_TYPE;
+        }
         _ => {}
     }
     known

@@ -4,9 +4,12 @@ use rspirv::dr::Operand;
 use rspirv::spirv::{Decoration, GlslStd450Op as Glsl, Op as Spirv, Word};
 use smallvec::SmallVec;
 use vkcl_ir::{BinaryOp, CastOp, CompareOp, FloatFlags, Inst, Op, Type, UnaryOp};
+use vkcl_legalize::Quirks;
 
 use super::module::{GLSL, SpirvType};
 use super::{Writer, ids};
+
+const SIGNED: SpirvType = SpirvType::Signed(1);
 
 impl Writer<'_> {
     pub(super) fn arithmetic(&mut self, inst: &Inst) -> Word {
@@ -37,7 +40,7 @@ impl Writer<'_> {
         self.emit(Spirv::CompositeExtract, ty, vec![Operand::IdRef(composite), index.into()])
     }
 
-    fn glsl(&mut self, op: Glsl, ty: Type, args: &[Word]) -> Word {
+    fn glsl(&mut self, op: Glsl, ty: impl Into<SpirvType>, args: &[Word]) -> Word {
         let name = vec![Operand::IdRef(GLSL), Operand::LiteralExtInstInteger(op as u32)];
         self.emit(Spirv::ExtInst, ty, [name, ids(args)].concat())
     }
@@ -104,14 +107,28 @@ impl Writer<'_> {
             Shl => return self.shift(Spirv::ShiftLeftLogical, inst, x, y),
             LShr => return self.shift(Spirv::ShiftRightLogical, inst, x, y),
             AShr => return self.shift(Spirv::ShiftRightArithmetic, inst, x, y),
-            SMin => return self.glsl(Glsl::SMin, ty, &[x, y]),
-            SMax => return self.glsl(Glsl::SMax, ty, &[x, y]),
+            SMin => return self.signed_choice(Glsl::SMin, ty, [x, y]),
+            SMax => return self.signed_choice(Glsl::SMax, ty, [x, y]),
             UMin => return self.glsl(Glsl::UMin, ty, &[x, y]),
             UMax => return self.glsl(Glsl::UMax, ty, &[x, y]),
             FMin => return self.glsl(Glsl::NMin, ty, &[x, y]),
             FMax => return self.glsl(Glsl::NMax, ty, &[x, y]),
         };
         self.op(op, ty, &[x, y])
+    }
+
+    /// Whether the driver takes an operation on this type for signed only if the type says so.
+    fn needs_signed_type(&self, ty: Type) -> bool {
+        ty == Type::I32 && self.quirks.contains(Quirks::SIGN_BY_TYPE)
+    }
+
+    fn signed_choice(&mut self, op: Glsl, ty: Type, args: [Word; 2]) -> Word {
+        if !self.needs_signed_type(ty) {
+            return self.glsl(op, ty, &args);
+        }
+        let args = args.map(|arg| self.op(Spirv::Bitcast, SIGNED, &[arg]));
+        let chosen = self.glsl(op, SIGNED, &args);
+        self.op(Spirv::Bitcast, ty, &[chosen])
     }
 
     fn high_product(&mut self, op: Spirv, x: Word, y: Word) -> Word {
@@ -139,6 +156,14 @@ impl Writer<'_> {
                 let truth = if op == CastOp::ZExt { 1 } else { to.mask() };
                 let args = [x, self.module.constant(to, truth), self.module.zero(to)];
                 return self.op(Spirv::Select, to, &args);
+            }
+            CastOp::FToS if self.needs_signed_type(to) => {
+                let signed = self.op(Spirv::ConvertFToS, SIGNED, &[x]);
+                return self.op(Spirv::Bitcast, to, &[signed]);
+            }
+            CastOp::SToF if self.needs_signed_type(from) => {
+                let signed = self.op(Spirv::Bitcast, SIGNED, &[x]);
+                return self.op(Spirv::ConvertSToF, to, &[signed]);
             }
             CastOp::Trunc | CastOp::ZExt => Spirv::UConvert,
             CastOp::SExt => Spirv::SConvert,

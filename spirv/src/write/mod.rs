@@ -22,6 +22,7 @@ use module::{Module, SpirvType};
 pub fn write(kernel: &Legalized, target: &Target) -> Vec<u32> {
     let mut writer = Writer {
         kernel,
+        quirks: target.quirks,
         module: Module::new(),
         code: Vec::new(),
         is_open: true,
@@ -57,6 +58,7 @@ enum Variable {
 
 struct Writer<'a> {
     kernel: &'a Legalized,
+    quirks: Quirks,
     module: Module,
     code: Vec<Instruction>,
     /// Whether the last block of `code` still lacks its terminator.

@@ -97,3 +97,18 @@ fn longs_to_floats_and_back() {
         }
     });
 }
+
+/// The reason for the `SIGN_BY_TYPE` quirk. Only the driver can see that the values are constant.
+#[test]
+fn negative_constants_keep_their_sign_in_the_driver() {
+    native_and_emulated(|rig| {
+        let source = "kernel void k(global int *out) {
+            volatile int whole = -5;
+            volatile float real = -7.5f;
+            vstore4((int4)(min(whole, 3), max(whole, 3), as_int((float)whole), (int)real), 0, out);
+        }";
+        let mut out = vec![0i32; 4];
+        rig.run(source, &[1], &mut [&mut out]);
+        assert_eq!(out, [-5, 3, (-5f32).to_bits().cast_signed(), -7]);
+    });
+}
