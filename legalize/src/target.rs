@@ -94,6 +94,8 @@ bitflags::bitflags! {
         const SMALL_FRAME = 1 << 12;
         /// Minima, maxima and conversions of constants are signed only if their type is.
         const SIGN_BY_TYPE = 1 << 13;
+        /// A loop that the driver unrolls may give a wrong result.
+        const BAD_UNROLL = 1 << 14;
     }
 }
 

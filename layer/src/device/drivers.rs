@@ -44,7 +44,9 @@ pub(super) fn look_up(probe: &Probe) -> Known {
             let info = probe.v12.driver_info_as_c_str().unwrap_or_default().to_string_lossy();
             let release = mesa_release(&info).unwrap_or(OLD_LAVAPIPE + 1);
             let old = Quirks::LOOP_BREAK | Quirks::LOOP_CAP | Quirks::FOLDS_ZERO;
-            known.quirks.set(old | Quirks::WIDE_FENCE, release < SOUND_LAVAPIPE);
+            known
+                .quirks
+                .set(old | Quirks::WIDE_FENCE | Quirks::BAD_UNROLL, release < SOUND_LAVAPIPE);
             known.quirks |= Quirks::WIDE_SUB_GROUP_BARRIER | Quirks::COARSE_FILTER;
             known.quirks.set(Quirks::UNIFORM_LOAD, release > OLD_LAVAPIPE);
             known.capabilities = Capabilities::EXACT_SQRT_64;
@@ -87,7 +89,7 @@ mod tests {
         let old = lavapipe(c"Mesa 22.3.6 (LLVM 15.0.6)");
         let new = lavapipe(c"Mesa 26.2.3 (LLVM 23.1.1)");
         let both = Quirks::WIDE_SUB_GROUP_BARRIER | Quirks::COARSE_FILTER;
-        let loops = Quirks::LOOP_BREAK | Quirks::LOOP_CAP;
+        let loops = Quirks::LOOP_BREAK | Quirks::LOOP_CAP | Quirks::BAD_UNROLL;
         assert_eq!(old, both | loops | Quirks::FOLDS_ZERO | Quirks::WIDE_FENCE);
         assert_eq!(new, both | Quirks::UNIFORM_LOAD);
         assert_eq!(lavapipe(c"Mesa 24.0.5"), old | new);

@@ -3,7 +3,7 @@
 use rspirv::dr::{Instruction, Operand};
 use rspirv::spirv::{self, LoopControl, SelectionControl, Word};
 use vkcl_ir::{Block, Type, Unroll};
-use vkcl_legalize::{Arm, Statement};
+use vkcl_legalize::{Arm, Quirks, Statement};
 
 use super::{Variable, Writer, ids};
 
@@ -152,8 +152,8 @@ impl Writer<'_> {
         let [header, first, next, merge] = [(); 4].map(|()| self.module.id());
         // The optimiser has met every request to unroll that it could afford. Mesa would meet the
         // rest without limit, and take all the host's memory for a loop of a billion passes.
-        let hint =
-            if unroll == Unroll::Never { LoopControl::DONT_UNROLL } else { LoopControl::NONE };
+        let stays = unroll == Unroll::Never || self.quirks.contains(Quirks::BAD_UNROLL);
+        let hint = if stays { LoopControl::DONT_UNROLL } else { LoopControl::NONE };
         self.jump(header);
         self.start(header);
         self.effect(spirv::Op::LoopMerge, [ids(&[merge, next]), vec![hint.into()]].concat());

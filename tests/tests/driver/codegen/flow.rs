@@ -123,6 +123,38 @@ fn a_loop_too_long_to_unroll_stays_a_loop() {
     });
 }
 
+/// The reason for the `BAD_UNROLL` quirk. The outer loop is a little too long for vkcl to unroll.
+#[test]
+fn values_leave_a_loop_that_the_driver_could_unroll() {
+    vkcl_tests::run(|rig| {
+        let source = "kernel void k(global int *io, global const uint *in) {
+            size_t id = get_global_id(0);
+            int table[5] = {0};
+            long4 v = 0;
+            for (int i = 21; i > 0; i--) {
+                v = (long4)io[id] <= v ? (long4)in[id] : (long4)1;
+                for (int j = 0; j < 5; j++) table[j] ^= (5 - j) | 1;
+            }
+            table[2] ^= table[(uint)v.w % 5];
+            uint sum = 0;
+            for (int j = 0; j < 5; j++) sum = sum * 33 + table[j];
+            io[id] = sum;
+        }";
+        let mut numbers = Numbers(3);
+        let [mut io, mut input] =
+            [(); 2].map(|()| (0..64).map(|_| numbers.next() as u32).collect::<Vec<_>>());
+        let sum = |(&x, &y): (&u32, &u32)| {
+            let step = |v: u32, _| if i64::from(x.cast_signed()) <= v.into() { y } else { 1 };
+            let mut table = [5u32, 5, 3, 3, 1];
+            table[2] ^= table[(0..21).fold(0, step) as usize % 5];
+            table.iter().fold(0, |sum, item| sum * 33 + item)
+        };
+        let expected: Vec<u32> = io.iter().zip(&input).map(sum).collect();
+        rig.run(source, &[64], &mut [&mut io, &mut input]);
+        assert_eq!(io, expected);
+    });
+}
+
 /// The reason for the `LOOP_BREAK` quirk.
 #[test]
 fn a_value_leaves_a_loop_by_break() {
