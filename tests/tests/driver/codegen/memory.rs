@@ -1,6 +1,7 @@
 //! Each way that memory is held: typed arrays, words, views, scratch memory and the spill buffer.
 
-use vkcl_tests::Local;
+use vkcl_tests::sys::{CL_DEVICE_NAME, CL_OUT_OF_RESOURCES};
+use vkcl_tests::{Info, Local};
 
 use super::native_and_emulated;
 
@@ -194,24 +195,33 @@ fn an_element_that_no_work_item_reaches() {
     });
 }
 
-/// The reason for the `SMALL_FRAME` quirk.
+/// Only SwiftShader needs this, and lavapipe takes minutes to compile it.
 #[test]
-fn a_kernel_that_would_overflow_the_drivers_frame_is_rolled_or_refused() {
-    let case = vkcl_tests::Case::default().env("VKCL_QUIRKS", "small_frame");
-    let output = case.env("VKCL_LOG", "error").run(|rig| {
+fn many_wide_vectors_fit_a_small_frame() {
+    vkcl_tests::run(|rig| {
+        if !rig.device.text(CL_DEVICE_NAME).unwrap().contains("SwiftShader") {
+            return;
+        }
         let mut io: Vec<u64> = (0..16 * 71).collect();
         let steps: String =
             (0..70).map(|i| format!("p[{i}] = p[{i} + 1].sfedcba9876543210;")).collect();
         rig.run(format!("kernel void k(global ulong16 *p) {{ {steps} }}"), &[1], &mut [&mut io]);
         assert!((0..16 * 70).zip(io).all(|(at, found)| found == (at + 16) ^ 15));
+    });
+}
 
+/// The reason for the `SMALL_FRAME` quirk.
+#[test]
+fn a_kernel_that_would_overflow_the_drivers_frame_is_refused() {
+    let case = vkcl_tests::Case::default().env("VKCL_QUIRKS", "small_frame");
+    let output = case.env("VKCL_LOG", "error").run(|rig| {
         let steps = "x += p[x & 63];".repeat(5000);
         let kernel = rig
             .kernel(format!("kernel void k(global uint *p) {{ uint x = 0; {steps} *p = x; }}"), "");
         let buffer = rig.buffer(&[1u32; 64]);
         kernel.set_args(&[&buffer]).unwrap();
         let error = rig.queue.launch(&kernel, &[1], &[1]).unwrap_err();
-        assert_eq!(error.code, vkcl_tests::sys::CL_OUT_OF_RESOURCES);
+        assert_eq!(error.code, CL_OUT_OF_RESOURCES);
     });
     assert!(output.stderr.contains("accesses 5001 words"), "{}", output.stderr);
 }
