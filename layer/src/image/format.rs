@@ -98,7 +98,7 @@ impl ChannelOrder {
         }
     }
 
-    /// Whether its name ends in x.
+    /// Whether its name ends in x, which gives its border an alpha of 0.
     pub fn is_padded(self) -> bool {
         matches!(self, Self::Rx | Self::Rgx | Self::Rgbx | Self::Srgbx)
     }

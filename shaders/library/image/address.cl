@@ -84,7 +84,6 @@ static bool image_is_border(uint sampler, float4 at, int4 size) {
 
 // The order is an argument, not part of the state, so that orders can share a shader.
 static int image_border_alpha(int order) {
-    int opaque = 1 | 1 << (CLK_RG - CLK_R) | 1 << (CLK_RGB - CLK_R) | 1 << (CLK_LUMINANCE - CLK_R)
-        | 1 << (CLK_RGBx - CLK_R);
+    int opaque = 1 | 1 << (CLK_RG - CLK_R) | 1 << (CLK_RGB - CLK_R) | 1 << (CLK_LUMINANCE - CLK_R);
     return opaque >> (order - CLK_R) & 1;
 }

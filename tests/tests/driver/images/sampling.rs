@@ -33,8 +33,7 @@ fn texel(picture: &Picture, kind: Kind, addressing: cl_addressing_mode, index: [
         at[axis] = match addressing {
             _ if axis >= kind.axes => i.clamp(0, size - 1),
             CL_ADDRESS_CLAMP if !(0..size).contains(&i) => {
-                let opaque =
-                    matches!(picture.format.0, CL_R | CL_RG | CL_RGB | CL_RGBx | CL_LUMINANCE);
+                let opaque = matches!(picture.format.0, CL_R | CL_RG | CL_RGB | CL_LUMINANCE);
                 return [0.0, 0.0, 0.0, opaque.into()];
             }
             CL_ADDRESS_REPEAT => i.rem_euclid(size),
