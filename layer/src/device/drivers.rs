@@ -43,10 +43,12 @@ pub(super) fn look_up(probe: &Probe) -> Known {
         DriverId::MESA_LLVMPIPE => {
             let info = probe.v12.driver_info_as_c_str().unwrap_or_default().to_string_lossy();
             let release = mesa_release(&info).unwrap_or(OLD_LAVAPIPE + 1);
-            let old = Quirks::LOOP_BREAK | Quirks::LOOP_CAP | Quirks::FOLDS_ZERO;
-            known
-                .quirks
-                .set(old | Quirks::WIDE_FENCE | Quirks::BAD_UNROLL, release < SOUND_LAVAPIPE);
+            let old = Quirks::LOOP_BREAK
+                | Quirks::LOOP_CAP
+                | Quirks::BAD_UNROLL
+                | Quirks::FOLDS_ZERO
+                | Quirks::WIDE_FENCE;
+            known.quirks.set(old, release < SOUND_LAVAPIPE);
             known.quirks |= Quirks::WIDE_SUB_GROUP_BARRIER | Quirks::COARSE_FILTER;
             known.quirks.set(Quirks::UNIFORM_LOAD, release > OLD_LAVAPIPE);
             known.capabilities = Capabilities::EXACT_SQRT_64;

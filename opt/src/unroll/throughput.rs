@@ -22,8 +22,7 @@ enum Choice {
     Ahead(Lookahead, usize),
 }
 
-/// Returns whether any loop was unrolled. It drops the requests that it could not meet, since a
-/// driver would meet them with a test in every copy.
+/// Returns whether any loop was unrolled.
 pub(crate) fn unroll_for_throughput(func: &mut Function) -> bool {
     let Some(nest) = Nest::new(func) else { return false };
     let (mut plans, mut others, mut budget) = (Vec::new(), Vec::new(), MAX_GROWTH);
@@ -43,9 +42,6 @@ pub(crate) fn unroll_for_throughput(func: &mut Function) -> bool {
         others = others.into_iter().filter_map(again).collect();
     }
     others.iter().for_each(|(lookahead, factor)| lookahead.unroll(func, *factor));
-    for block in func.blocks.values_mut().filter(|block| block.unroll != Unroll::Never) {
-        block.unroll = Unroll::Auto;
-    }
     budget < MAX_GROWTH
 }
 

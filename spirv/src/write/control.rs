@@ -150,8 +150,9 @@ impl Writer<'_> {
 
     fn repeat(&mut self, unroll: Unroll, body: impl FnOnce(&mut Self)) {
         let [header, first, next, merge] = [(); 4].map(|()| self.module.id());
-        // The optimiser has met every request to unroll that it could afford. Mesa would meet the
-        // rest without limit, and take all the host's memory for a loop of a billion passes.
+        // The optimiser has met every request to unroll that it could afford. A driver would meet
+        // the rest with a test in every copy, and Mesa without limit: it takes all the host's memory
+        // for a loop of a billion passes.
         let stays = unroll == Unroll::Never || self.quirks.contains(Quirks::BAD_UNROLL);
         let hint = if stays { LoopControl::DONT_UNROLL } else { LoopControl::NONE };
         self.jump(header);
