@@ -47,12 +47,14 @@ fn sampled(device: &Device, dim: ImageDim, format: Format) -> u32 {
         return kind(format) | FILTER_BY_FETCHES;
     }
     // GPUs blend sRGB colours with few bits, and signed levels span twice the range, so that the
-    // rounding of the weights shows. Either is further out than the conformance suite allows.
+    // rounding of the weights shows. So it does in the floats of a volume, which has three weights.
+    // Each is further out than the conformance suite allows.
     let is_coarse = match format.data {
         ChannelType::Snorm8 | ChannelType::Snorm16 => true,
         ChannelType::Unorm8 => {
             format.order.is_srgb() || device.target().quirks.contains(Quirks::COARSE_FILTER)
         }
+        ChannelType::Half | ChannelType::Float => dim == ImageDim::Volume,
         _ => false,
     };
     // Coordinates in texels must be normalized for these types. A GPU rounds the error of that

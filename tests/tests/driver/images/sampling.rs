@@ -159,6 +159,29 @@ fn the_centre_of_a_pixel_has_nothing_of_its_neighbours() {
 }
 
 #[test]
+fn floats_of_both_signs_blend_closely_in_a_volume() {
+    let source = "kernel void k(image3d_t image, global float *out) {
+        const sampler_t sampler = CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_LINEAR;
+        int i = get_global_id(0);
+        float4 tenths = (float4)(i % 10, i / 10 % 10, i / 100, 0);
+        out[i] = read_imagef(image, sampler, tenths / 10 + 0.5f).x;
+    }";
+    vkcl_tests::run(|rig| {
+        let kind = Kind { size: [2; 3], ..VOLUME };
+        let picture = Picture::new(rig, kind, (CL_R, CL_FLOAT), 1);
+        let corners = [1f32, -1.0, -1.0, 1.0, -1.0, 1.0, 1.0, -1.0];
+        rig.queue.write_image(&picture.image, [0; 3], kind.size, &corners).unwrap();
+        let mut out = vec![9f32; 1000];
+        rig.run(source, &[out.len()], &mut [&mut &picture.image, &mut out]);
+        for (i, got) in out.into_iter().enumerate() {
+            let want: f32 =
+                [1, 10, 100].map(|unit| 1.0 - (i / unit % 10) as f32 / 5.0).iter().product();
+            assert!((got - want).abs() < 1e-5, "sample {i} is {got}, not {want}");
+        }
+    });
+}
+
+#[test]
 fn each_order_has_its_border() {
     vkcl_tests::run(|rig| {
         let formats = rig.context.image_formats(CL_MEM_READ_ONLY, VOLUME.code).unwrap();
