@@ -185,6 +185,8 @@ impl Job {
         gpu: &'static Gpu,
         record: impl FnOnce(&mut Recorder) -> Result<()>,
     ) -> Result<u64> {
-        gpu.record_task(&self.task, |recorder| shield(|| record(recorder)))
+        // Timed commands never overlap, so they gain nothing from company.
+        let gathers = self.lane().options.out_of_order && !self.task.is_timed();
+        gpu.record_task(&self.task, gathers, |recorder| shield(|| record(recorder)))
     }
 }

@@ -22,7 +22,6 @@ pub struct QueueOptions {
 /// A command-queue. Dropping it lets its commands run on.
 pub struct Queue {
     lane: Arc<Lane>,
-    options: QueueOptions,
     unfinished: Mutex<Unfinished>,
 }
 
@@ -30,6 +29,7 @@ pub struct Queue {
 pub(crate) struct Lane {
     pub gpu: &'static Gpu,
     pub context: Context,
+    pub options: QueueOptions,
     /// Present if there is a trace or a profile.
     pub timeline: Option<Timeline>,
     /// The first failure that the application has not been shown. Most applications take no
@@ -52,10 +52,11 @@ impl Queue {
         let lane = Lane {
             gpu: device.open()?,
             context: context.clone(),
+            options,
             timeline,
             unseen: Mutex::new(None),
         };
-        Ok(Self { lane: Arc::new(lane), options, unfinished: Mutex::default() })
+        Ok(Self { lane: Arc::new(lane), unfinished: Mutex::default() })
     }
 
     /// An error means that nothing was enqueued.
@@ -88,13 +89,12 @@ impl Queue {
     }
 
     fn admit(&self, mut command: Command, waits: &[Event]) -> Result<(Job, Event)> {
-        let gpu = self.lane.gpu;
+        let Lane { gpu, options, .. } = *self.lane;
         exit::watch_thread();
         gpu.check()?;
         gpu.throttle();
         command.allocate(gpu)?;
-        let task =
-            Task::new(Some(self.lane.clone()), self.options.profiling, command.activity.take());
+        let task = Task::new(Some(self.lane.clone()), options.profiling, command.activity.take());
         let mut earlier: Earlier = waits.iter().map(|event| event.0.clone()).collect();
         earlier.extend(command.prerequisites.drain(..).map(|event| event.0));
 
@@ -103,7 +103,7 @@ impl Queue {
         if command.order != Order::Free && waits.is_empty() {
             earlier.extend(unfinished.others.drain(..));
         }
-        if command.order == Order::Barrier || !self.options.out_of_order {
+        if command.order == Order::Barrier || !options.out_of_order {
             unfinished.barrier = Some(task.clone());
         } else {
             unfinished.push(task.clone());

@@ -4,15 +4,17 @@ use std::fmt::Write;
 use std::time::SystemTime;
 
 use anyhow::{Result, ensure};
-use vkcl_client::sys::CL_MEM_READ_WRITE;
+use vkcl_client::Info;
+use vkcl_client::sys::*;
 
 use super::Benchmark;
-use super::rig::{Figure, Rig, Seconds};
+use super::rig::{Figure, Rig, Seconds, Unsupported};
 
 pub const CALLS: &[Benchmark] = &[
     ("launch-and-finish", |rig| launches(rig, 1)),
     ("launch-streamed", |rig| launches(rig, 1000)),
     ("launch-replayed", replay),
+    ("launch-out-of-order", out_of_order),
     ("small-round-trip", round_trip),
     ("create-buffer", create_buffer),
 ];
@@ -56,6 +58,33 @@ fn replay(rig: &Rig) -> Result<Figure> {
     })?;
     rig.check(&counters, |_| total)?;
     Ok(time.microseconds_each(COUNT))
+}
+
+/// Four independent launches of one slow work-group each, on an out-of-order queue. If they overlap,
+/// they take as long as one.
+fn out_of_order(rig: &Rig) -> Result<Figure> {
+    const SOURCE: &str = "kernel void k(global uint *p, uint steps) {
+        uint x = get_global_id(0);
+        for (uint i = 0; i < steps; i++) x = x * x + i;
+        p[get_global_id(0)] = x;
+    }";
+    const FLAG: u64 = CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
+    let offered = rig.device.info::<u64>(CL_DEVICE_QUEUE_ON_HOST_PROPERTIES)?;
+    ensure!(offered & FLAG != 0, Unsupported("out-of-order queues"));
+    let queue = rig.context.queue(rig.device, FLAG)?;
+    let steps = rig.pick([1000, 20_000, 200_000]) as u32;
+    let outputs: Vec<_> = (0..4).map(|_| rig.output::<u32>(32)).collect::<Result<_>>()?;
+    let kernels = outputs.iter().map(|output| rig.kernel(SOURCE, &[output, &steps]));
+    let kernels: Vec<_> = kernels.collect::<Result<_>>()?;
+    rig.queue.finish()?;
+    let time = rig.time(|| {
+        kernels.iter().try_for_each(|kernel| queue.launch(kernel, &[32], &[32]))?;
+        queue.finish()
+    })?;
+    let last = |id| (0..steps).fold(id, |x: u32, i| x.wrapping_mul(x).wrapping_add(i));
+    let expected: Vec<_> = (0..32).map(last).collect();
+    outputs.iter().try_for_each(|output| rig.check(output, |id| expected[id]))?;
+    Ok(time.microseconds_each(1))
 }
 
 /// A blocking write, a launch and a blocking read, of 256 bytes.

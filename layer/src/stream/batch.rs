@@ -1,6 +1,7 @@
 //! The commands of one submission.
 
 use std::sync::Arc;
+use std::time::Instant;
 
 use ash::vk;
 use smallvec::SmallVec;
@@ -20,6 +21,8 @@ pub(super) struct Batch {
     pub value: u64,
     /// How many times it has been recorded into.
     pub commands: usize,
+    /// Until when it waits for more commands, if its last one is meant to overlap them.
+    pub gathers_until: Option<Instant>,
     entries: Vec<Entry>,
     /// Two timestamps for each timed command. Null until one is needed.
     queries: vk::QueryPool,
@@ -52,6 +55,7 @@ impl Batch {
             recorder,
             value: 0,
             commands: 0,
+            gathers_until: None,
             entries: Vec::new(),
             queries: vk::QueryPool::null(),
             queries_used: 0,
@@ -161,7 +165,7 @@ impl Batch {
     pub fn reset(&mut self) -> Result<()> {
         self.recorder.reset()?;
         self.entries.clear();
-        self.commands = 0;
+        (self.commands, self.gathers_until) = (0, None);
         let used = std::mem::take(&mut self.queries_used);
         if used > 0 {
             // SAFETY: the work that wrote them is complete.

@@ -1,9 +1,9 @@
 //! A device's one Vulkan queue, which all its OpenCL queues share.
 //!
 //! Work is recorded on the caller's thread into the open batch. That is submitted at once if the
-//! device is idle, and grows while it is busy. Batch `n` signals a timeline semaphore with `n`.
-//! Nothing submitted ever waits for a semaphore, so submitted work always finishes, and any thread
-//! may block on it.
+//! device is idle, unless it gathers commands that are to overlap, and grows while it is busy.
+//! Batch `n` signals a timeline semaphore with `n`. Nothing submitted ever waits for a semaphore,
+//! so submitted work always finishes, and any thread may block on it.
 
 mod batch;
 mod clock;
@@ -37,6 +37,8 @@ const FOLLOW_UP: usize = 16;
 /// A submission costs the host as much as several commands, so in a burst of commands a batch that
 /// is not full is submitted no sooner than this after the last.
 const BURST_GAP: Duration = Duration::from_micros(50);
+/// How long the commands of an out-of-order queue wait for others to overlap, unless flushed.
+const GATHER: Duration = Duration::from_millis(1);
 /// A batch is submitted once it holds this much temporary memory.
 const BATCH_TEMPORARY_BYTES: u64 = 4 << 20;
 /// Enqueuing waits for the device once it is this many batches ahead, which bounds memory.
@@ -109,7 +111,7 @@ impl Gpu {
     /// Records work that belongs to no task, and gives its batch. The work must keep what it uses.
     pub fn record(&'static self, record: impl FnOnce(&mut Recorder) -> Result<()>) -> Result<u64> {
         let mut outcome = Ok(());
-        let value = self.with_open_batch(|batch| outcome = record(&mut batch.recorder))?;
+        let value = self.with_open_batch(false, |batch| outcome = record(&mut batch.recorder))?;
         outcome.map(|()| value)
     }
 
@@ -117,9 +119,10 @@ impl Gpu {
     pub fn record_task(
         &'static self,
         task: &Arc<Task>,
+        gathers: bool,
         record: impl FnOnce(&mut Recorder) -> Result<()>,
     ) -> Result<u64> {
-        self.with_open_batch(|batch| batch.record(task.clone(), record))
+        self.with_open_batch(gathers, |batch| batch.record(task.clone(), record))
     }
 
     /// Has a task with no work completed after all recorded work. Gives the batch that will do so,
@@ -136,7 +139,12 @@ impl Gpu {
         None
     }
 
-    fn with_open_batch(&'static self, record: impl FnOnce(&mut Batch)) -> Result<u64> {
+    /// Commands overlap only within a batch. Work that `gathers` therefore waits for company.
+    fn with_open_batch(
+        &'static self,
+        gathers: bool,
+        record: impl FnOnce(&mut Batch),
+    ) -> Result<u64> {
         let mut state = self.stream.state.lock();
         if self.is_lost() {
             return Err(Error::DeviceLost);
@@ -149,6 +157,8 @@ impl Gpu {
         let batch = state.open.insert(batch);
         record(batch);
         batch.commands += 1;
+        batch.gathers_until =
+            gathers.then(|| batch.gathers_until.unwrap_or_else(|| Instant::now() + GATHER));
         let value = batch.value;
         if self.is_due(batch, burst) {
             self.submit(&mut state);
@@ -176,7 +186,7 @@ impl Gpu {
             return false;
         }
         let running = self.stream.submitted().saturating_sub(self.executed());
-        running == 0 || running == 1 && batch.commands >= FOLLOW_UP
+        running == 0 && batch.gathers_until.is_none() || running <= 1 && batch.commands >= FOLLOW_UP
     }
 
     /// The last batch that has been begun.

@@ -139,11 +139,21 @@ impl Gpu {
         loop {
             let oldest = self.next_to_tend();
             let _tending = self.stream.tending.lock();
-            self.flush();
+            self.flush_unasked();
             self.block_on(oldest, Duration::MAX);
-            self.flush();
+            self.flush_unasked();
             self.poll(oldest);
         }
+    }
+
+    /// Submits the open batch. One that gathers commands gets its time first, unless it is needed.
+    fn flush_unasked(&self) {
+        let mut state = self.stream.state.lock();
+        if let Some(deadline) = state.open.as_ref().and_then(|batch| batch.gathers_until) {
+            let is_unwatched = |state: &mut State| state.watched <= self.stream.retired();
+            self.stream.attention.wait_while_until(&mut state, is_unwatched, deadline);
+        }
+        self.submit(&mut state);
     }
 
     /// Sleeps until a batch is watched, or has been left alone for a tick.

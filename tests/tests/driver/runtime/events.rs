@@ -1,7 +1,7 @@
 //! The order of commands, their times, and the end of the process.
 
 use vkcl_tests::sys::*;
-use vkcl_tests::{Buffer, Kernel, Rig};
+use vkcl_tests::{Buffer, Event, Kernel, Rig};
 
 use super::discrete;
 
@@ -73,6 +73,37 @@ fn times_are_in_order(rig: &Rig) {
 fn profiling_times_follow_the_order_of_the_queue() {
     vkcl_tests::run(times_are_in_order);
     discrete().run(times_are_in_order);
+}
+
+/// Three chains share a queue. Only events order the first, whose commands share no memory.
+fn times_follow_events(rig: &Rig) {
+    let flags = CL_QUEUE_PROFILING_ENABLE | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
+    let queue = rig.context.queue(rig.device, flags).unwrap();
+    let steppers: Vec<_> = (0..6).map(|_| stepper(rig)).collect();
+    let mut chains: [Vec<Event>; 3] = Default::default();
+    for step in 0..100 {
+        for (chain, index) in chains.iter_mut().zip([2 + step % 4, 0, 1]) {
+            let (kernel, waits) = (&steppers[index].0, Vec::from_iter(chain.last()));
+            kernel.set_value(1, &(step as u32)).unwrap();
+            let event = queue.launch_after(&waits, kernel, &[], &[1], &[]).unwrap();
+            chain.push(event);
+        }
+    }
+    queue.finish().unwrap();
+    for chain in &chains {
+        let span = [CL_PROFILING_COMMAND_START, CL_PROFILING_COMMAND_END];
+        let times = chain.iter().flat_map(|event| span.map(|name| event.time(name).unwrap()));
+        let times: Vec<_> = times.collect();
+        assert!(times[0] > 0 && times.is_sorted(), "{times:?}");
+    }
+    let expected = (0..100).fold(0u32, |sum, step| sum.wrapping_mul(31).wrapping_add(step));
+    assert_eq!([0, 1].map(|index| rig.read(&steppers[index].1)[0]), [expected; 2]);
+}
+
+#[test]
+fn out_of_order_commands_start_after_the_end_of_those_that_they_wait_for() {
+    vkcl_tests::run(times_follow_events);
+    discrete().run(times_follow_events);
 }
 
 #[test]
