@@ -23,6 +23,8 @@ enum Experiment {
     Link,
     /// Shows whether double-precision arithmetic keeps denormals
     Denormals,
+    /// Shows whether doubles are rounded to the right whole numbers
+    Rounding,
 }
 
 fn main() -> Result<()> {
@@ -35,6 +37,7 @@ fn main() -> Result<()> {
         Experiment::Pipeline => pipeline(&mut gpu),
         Experiment::Link => link(&mut gpu),
         Experiment::Denormals => denormals(&mut gpu),
+        Experiment::Rounding => rounding(&mut gpu),
     }
 }
 
@@ -140,5 +143,18 @@ fn denormals(gpu: &mut Gpu) -> Result<()> {
         buffer.contents[2],
         f64::MIN_POSITIVE / 2.0
     );
+    Ok(())
+}
+
+fn rounding(gpu: &mut Gpu) -> Result<()> {
+    let (large, near_tie) = (1e9 + 0.25, 0.5f64.next_up());
+    let buffer = gpu.buffer(&[large, near_tie])?;
+    // The operand differs between lanes, so that the driver rounds a whole vector.
+    let body = "data[i] = i == 0 ? trunc(data[i]) : roundEven(data[i]);";
+    let dispatch = gpu.record(&shader(2, "double", body)?, &buffer, 1)?;
+    gpu.run(dispatch, false)?;
+    let (truncated, rounded) = (buffer.contents[0], buffer.contents[1]);
+    println!("trunc({large}) = {truncated}, and should be {}", large.trunc());
+    println!("roundEven({near_tie}) = {rounded}, and should be {}", near_tie.round_ties_even());
     Ok(())
 }

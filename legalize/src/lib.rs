@@ -21,6 +21,7 @@ mod memory;
 mod narrow;
 mod printf;
 mod rewrite;
+mod rounding;
 mod small_idioms;
 mod specialize;
 mod target;
@@ -145,6 +146,7 @@ pub fn legalize(
     narrow::run(func, &cx, &arguments, local_size);
     vkcl_opt::clean(func);
     division::by_constants(func);
+    rounding::run(func, target.quirks);
     floats::mend(func, target, &mut arguments);
     small_idioms::disguise(func, target.quirks, &mut arguments);
 

@@ -96,6 +96,10 @@ bitflags::bitflags! {
         const SIGN_BY_TYPE = 1 << 13;
         /// A loop that the driver unrolls may give a wrong result.
         const BAD_UNROLL = 1 << 14;
+        /// Rounding 32-bit floats to whole numbers loses the sign of zero, and misplaces ties.
+        const BAD_ROUND_32 = 1 << 15;
+        /// `RoundEven` misplaces 64-bit floats near a tie, and `Trunc` may not round large ones.
+        const BAD_ROUND_64 = 1 << 16;
     }
 }
 

@@ -50,6 +50,9 @@ pub(super) fn look_up(probe: &Probe) -> Known {
                 | Quirks::WIDE_FENCE;
             known.quirks.set(old, release < SOUND_LAVAPIPE);
             known.quirks |= Quirks::WIDE_SUB_GROUP_BARRIER | Quirks::COARSE_FILTER;
+            // Only some processors show the fault for doubles, but all get the same shaders.
+            known.quirks |= Quirks::BAD_ROUND_64;
+            known.quirks.set(Quirks::BAD_ROUND_32, !host_rounds());
             known.quirks.set(Quirks::UNIFORM_LOAD, release > OLD_LAVAPIPE);
             known.capabilities = Capabilities::EXACT_SQRT_64;
             known.capabilities.set(Capabilities::DENORMALS_64, release <= OLD_LAVAPIPE);
@@ -75,6 +78,14 @@ fn host_fuses() -> bool {
     cfg!(target_arch = "aarch64")
 }
 
+/// Whether the processor has an instruction that rounds a vector of floats to whole numbers.
+fn host_rounds() -> bool {
+    #[cfg(target_arch = "x86_64")]
+    return std::arch::is_x86_feature_detected!("sse4.1");
+    #[cfg(not(target_arch = "x86_64"))]
+    cfg!(target_arch = "aarch64")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -83,14 +94,14 @@ mod tests {
         let mut probe = Probe::default();
         probe.core.device_type = ash::vk::PhysicalDeviceType::CPU;
         probe.v12 = probe.v12.driver_id(DriverId::MESA_LLVMPIPE).driver_info(info).unwrap();
-        look_up(&probe).quirks
+        look_up(&probe).quirks - Quirks::BAD_ROUND_32
     }
 
     #[test]
     fn an_untested_lavapipe_gets_the_quirks_of_both_its_neighbours() {
         let old = lavapipe(c"Mesa 22.3.6 (LLVM 15.0.6)");
         let new = lavapipe(c"Mesa 26.2.3 (LLVM 23.1.1)");
-        let both = Quirks::WIDE_SUB_GROUP_BARRIER | Quirks::COARSE_FILTER;
+        let both = Quirks::WIDE_SUB_GROUP_BARRIER | Quirks::COARSE_FILTER | Quirks::BAD_ROUND_64;
         let loops = Quirks::LOOP_BREAK | Quirks::LOOP_CAP | Quirks::BAD_UNROLL;
         assert_eq!(old, both | loops | Quirks::FOLDS_ZERO | Quirks::WIDE_FENCE);
         assert_eq!(new, both | Quirks::UNIFORM_LOAD);

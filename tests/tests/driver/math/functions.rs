@@ -129,6 +129,32 @@ fn rounding_and_choosing_are_exact() {
     check(&ALL, "", &functions);
 }
 
+/// The workarounds are forced on, since the processor decides whether lavapipe needs them.
+#[test]
+fn whole_numbers_need_no_instruction_of_their_own() {
+    let functions = [
+        F::exact("floor(a)", |r| r.a.floor()),
+        F::exact("ceil(a)", |r| r.a.ceil()),
+        F::exact("trunc(a)", |r| r.a.trunc()),
+        F::exact("rint(a)", |r| r.a.round_ties_even()),
+        F::exact("rint((T)n / 2)", |r| (r.format.round(r.n.into()) / 2.0).round_ties_even()),
+    ];
+    let case = Case::default().env("VKCL_QUIRKS", "bad_round_32,bad_round_64");
+    check_in(case, &[FLOAT, DOUBLE], "", &functions);
+}
+
+#[test]
+fn relaxed_functions_still_round_to_whole_numbers() {
+    let functions = [
+        F::exact("floor(a)", |r| r.a.floor()),
+        F::exact("trunc(a)", |r| r.a.trunc()),
+        F::exact("rint(a)", |r| r.a.round_ties_even()),
+    ];
+    let functions = functions.map(|f| f.only(|r| (0.1..1e30).contains(&r.a.abs())).either_zero());
+    let case = Case::default().env("VKCL_QUIRKS", "bad_round_32,bad_round_64");
+    check_in(case, &[FLOAT, DOUBLE], "-cl-fast-relaxed-math", &functions);
+}
+
 #[test]
 fn scaling_remainders_and_fma_are_exact() {
     let functions = [

@@ -1,0 +1,77 @@
+//! Rounds to whole numbers by addition, for drivers whose own rounding is wrong.
+
+use vkcl_ir::{
+    BinaryOp, Builder, CompareOp, FloatFlags, Function, Op, Scalar, Type, UnaryOp, Value, eval,
+};
+
+use crate::Quirks;
+use crate::bits::{halves, join};
+use crate::rewrite::rewrite;
+
+/// Replaces the roundings that the quirks name.
+pub fn run(func: &mut Function, quirks: Quirks) {
+    use UnaryOp::{Ceil, Floor, RoundEven, RoundToZero};
+    if !quirks.intersects(Quirks::BAD_ROUND_32 | Quirks::BAD_ROUND_64) {
+        return;
+    }
+    rewrite(func, |b, _, inst| {
+        let Op::Unary(op) = inst.op else { return None };
+        let (quirk, digits) = match (inst.ty.scalar, op) {
+            (Scalar::F32, RoundEven | RoundToZero | Floor | Ceil) => {
+                (Quirks::BAD_ROUND_32, f32::MANTISSA_DIGITS)
+            }
+            (Scalar::F64, RoundEven | RoundToZero) => (Quirks::BAD_ROUND_64, f64::MANTISSA_DIGITS),
+            _ => return None,
+        };
+        quirks.contains(quirk).then(|| whole(b, op, inst.args[0], digits))
+    });
+}
+
+/// Finds the nearest whole number, and steps back if that lies on the wrong side.
+fn whole(b: &mut Builder, op: UnaryOp, x: Value, digits: u32) -> Value {
+    use BinaryOp::{FAdd, FSub};
+    // Under relaxed rules the driver would cancel the addition and the subtraction.
+    b.flags = FloatFlags::empty();
+    let ty = b.ty(x);
+    // From this number on, the last bit is worth 1 or more.
+    let least_whole = b.constant(ty, eval::from_float(ty, (1u64 << (digits - 1)) as f64));
+    let size = b.unary(UnaryOp::FAbs, x);
+    let shifted = b.binary(FAdd, size, least_whole);
+    let rounded = b.binary(FSub, shifted, least_whole);
+    let has_fraction = b.compare(CompareOp::FLt, size, least_whole);
+    let nearest = b.select(has_fraction, rounded, size);
+    let step_if = |b: &mut Builder, step, from, [low, high]: [Value; 2]| {
+        let passed = b.compare(CompareOp::FLt, low, high);
+        let stepped = b.binary_const(step, from, eval::from_float(ty, 1.0));
+        b.select(passed, stepped, from)
+    };
+    let result = match op {
+        UnaryOp::RoundToZero => step_if(b, FSub, nearest, [size, nearest]),
+        UnaryOp::Floor => {
+            let signed = with_sign(b, nearest, x);
+            step_if(b, FSub, signed, [x, signed])
+        }
+        UnaryOp::Ceil => {
+            let signed = with_sign(b, nearest, x);
+            step_if(b, FAdd, signed, [signed, x])
+        }
+        _ => nearest,
+    };
+    with_sign(b, result, x)
+}
+
+/// Sets the sign of `x` if `source` has it. It needs no 64-bit integer.
+fn with_sign(b: &mut Builder, x: Value, source: Value) -> Value {
+    let merge = |b: &mut Builder, word, source| {
+        let sign = b.binary_const(BinaryOp::And, source, 1 << 31);
+        b.binary(BinaryOp::Or, word, sign)
+    };
+    if b.ty(x) == Type::F64 {
+        let [[low, high], [_, source]] = [x, source].map(|number| halves(b, number));
+        let high = merge(b, high, source);
+        return join(b, Type::F64, low, high);
+    }
+    let [word, source] = [x, source].map(|number| b.bitcast(Type::I32, number));
+    let word = merge(b, word, source);
+    b.bitcast(Type::F32, word)
+}
