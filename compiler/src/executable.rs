@@ -3,14 +3,14 @@
 use std::sync::OnceLock;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use vkcl_ir::{Func, Function, KernelInfo, Module, Op, Space, WorkItem};
+use vkcl_ir::{Func, Function, KernelInfo, Module, Op, Space};
 use vkcl_legalize::{DataLayout, Error, Legalized, MAX_PRIVATE_BYTES};
 use vkcl_opt::Optimizer;
 
 use crate::object::place;
 use crate::{
-    Built, CheckPlan, Checks, Finding, Geometry, Interface, Object, Report, Settings, Target,
-    Variant, check, floats, guard,
+    Built, CheckPlan, Checks, Finding, Geometry, GroupUse, Interface, Object, Report, Settings,
+    Target, Variant, check, floats, guard,
 };
 
 /// A kernel of an executable.
@@ -202,18 +202,12 @@ impl Executable {
         plan.findings(self.module(), self.functions[kernel], launch, buffer)
     }
 
-    /// Whether a kernel's code can tell how its work-items are divided into groups.
-    pub fn asks_about_groups(&self, kernel: usize) -> Result<bool, ShaderError> {
-        use WorkItem::{GlobalId, GlobalOffset, GlobalSize, WorkDim};
+    /// What a kernel's code does with its work-group.
+    pub fn group_use(&self, kernel: usize) -> Result<GroupUse, ShaderError> {
         if self.target.checks.contains(Checks::RACES) {
-            return Ok(true);
+            return Ok(GroupUse::ALL);
         }
-        let func = self.optimized(kernel)?;
-        let insts = func.blocks.values().flat_map(|block| &block.insts);
-        Ok(insts.map(|&inst| func.values[inst].op).any(|op| match op {
-            Op::WorkItem(item) => !matches!(item, GlobalId | GlobalOffset | GlobalSize | WorkDim),
-            _ => matches!(op, Op::Barrier(_) | Op::SubGroup(_)),
-        }))
+        self.optimized(kernel).map(GroupUse::of)
     }
 
     /// One variant of a kernel, as it is just before it becomes SPIR-V.

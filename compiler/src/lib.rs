@@ -16,6 +16,7 @@ mod check;
 mod dialect;
 mod executable;
 mod floats;
+mod groups;
 mod guard;
 mod il;
 mod language;
@@ -27,6 +28,7 @@ mod source;
 
 pub use binary::BinaryError;
 pub use executable::{Executable, Kernel, MemoryUse, Shader, ShaderError};
+pub use groups::GroupUse;
 pub use il::{Il, IlError, compile_il};
 pub use language::Language;
 pub use link::link;

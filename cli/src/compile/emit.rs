@@ -63,10 +63,5 @@ fn typical_launch(kernel: &KernelInfo, sizes: &[u32]) -> Variant {
         ArgKind::Sampler => SAMPLER,
         _ => 0,
     });
-    Variant {
-        local_size,
-        enqueued_local_size: local_size,
-        arg_states: states.collect(),
-        facts: Facts::all(),
-    }
+    Variant::uniform(local_size, states.collect(), Facts::all())
 }

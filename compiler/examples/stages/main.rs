@@ -103,7 +103,7 @@ fn measure(name: &str, text: &[u8], options: &str, per_kernel: bool) -> Result<[
             _ => 0,
         });
         let (arg_states, facts) = (states.collect(), Facts::all());
-        let variant = Variant { local_size, enqueued_local_size: local_size, arg_states, facts };
+        let variant = Variant::uniform(local_size, arg_states, facts);
         let (func, optimize) = timed(|| executable.optimized(index));
         let (shader, lower) = timed(|| executable.shader(index, &variant));
         let (slots, words) = (func?.slots.len(), shader?.words.len());

@@ -28,11 +28,21 @@ pub struct Variant {
     pub local_size: [u32; 3],
     /// The size that was enqueued. It is larger in the last groups of a non-uniform launch.
     pub enqueued_local_size: [u32; 3],
+    /// Whether the dispatch's work-groups are not the launch's. Along the first axis each is then
+    /// several of those that were enqueued, and the last may reach past the global size.
+    pub is_regrouped: bool,
     /// A word per argument: the bytes reserved for a local pointer, a sampler's `CLK_*` bits, an
     /// image's [state](vkcl_ir::ImageField::State), and otherwise zero.
     pub arg_states: Vec<u32>,
     /// What else is known.
     pub facts: Facts,
+}
+
+impl Variant {
+    /// That of a launch whose work-groups all have one size.
+    pub fn uniform(local_size: [u32; 3], arg_states: Vec<u32>, facts: Facts) -> Self {
+        Self { local_size, enqueued_local_size: local_size, is_regrouped: false, arg_states, facts }
+    }
 }
 
 impl Facts {

@@ -92,12 +92,7 @@ fn text_after(
         print: Arc::new(move |text| sink.lock().unwrap().push(text.to_owned())),
         ..Settings::default()
     };
-    let variant = Variant {
-        local_size: [64, 1, 1],
-        enqueued_local_size: [64, 1, 1],
-        arg_states: vec![0; kernel.params.len()],
-        facts: Facts::all(),
-    };
+    let variant = Variant::uniform([64, 1, 1], vec![0; kernel.params.len()], Facts::all());
     let passes = PassManager { module, settings: &settings };
     legalize(kernel, passes, &DataLayout::new(module), target, &variant)?;
     let mut found = None;

@@ -108,8 +108,7 @@ fn shader(target: &Target) -> Result<Shader> {
     let executable = built.output.ok_or_else(|| Error::OutOfResources(built.log.to_string()))?;
     let local_size = [GROUP_SIZE, 1, 1];
     let facts = Facts::NO_OFFSET | Facts::SMALL_IDS | Facts::FIRST_GROUP_ZERO;
-    let variant =
-        Variant { local_size, enqueued_local_size: local_size, arg_states: vec![0], facts };
+    let variant = Variant::uniform(local_size, vec![0], facts);
     Ok(executable.shader(0, &variant)?)
 }
 

@@ -5,6 +5,7 @@ mod dispatch;
 mod local_size;
 mod outputs;
 mod plan;
+mod regroup;
 mod scratch;
 mod shadows;
 mod slices;
@@ -95,7 +96,7 @@ impl Launch {
         let (program, traits) = (&kernel.program, kernel.traits()?);
         let local = range.local.or(kernel.info().required_size).unwrap_or_else(|| {
             let limits = Limits::new(program.gpu.device, traits.memory.private_bytes);
-            if traits.sees_groups {
+            if traits.groups.is_seen {
                 limits.dividing(range.global)
             } else {
                 limits.unseen(range.global)

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 use vkcl_compiler::{CheckPlan, Facts, Variant};
 
-use super::{ArgValue, NdRange, args, scratch, shadows};
+use super::{ArgValue, NdRange, args, regroup, scratch, shadows};
 use crate::memory::size_class;
 use crate::pipeline::Pipeline;
 use crate::program::KernelPipeline;
@@ -79,15 +79,26 @@ pub(super) fn sections(
     range: &NdRange,
     local: [u32; 3],
 ) -> Result<SmallVec<[Section; 1]>> {
+    let traits = kernel.traits()?;
+    let mut axes =
+        [0, 1, 2].map(|axis| runs(range.global[axis], local[axis], traits.groups.is_seen));
+    let width = regroup::width(kernel.program.gpu.device, &traits, range, local);
+    let mut covered = range.global;
+    if let Some(size) = width {
+        let groups = range.global[0].div_ceil(size.into());
+        let enqueued = if traits.groups.is_seen { local[0] } else { size };
+        let whole = Run { first: 0, groups, size, enqueued };
+        axes[0] = [whole, Run { groups: 0, ..whole }];
+        covered[0] = groups.saturating_mul(size.into());
+    }
+
     let mut facts = args::facts(kernel, args)?;
     facts.set(Facts::NO_OFFSET, range.offset == [0; 3]);
-    let end = |axis: usize| range.offset[axis].saturating_add(range.global[axis]);
+    let end = |axis: usize| range.offset[axis].saturating_add(covered[axis]);
     facts.set(Facts::SMALL_IDS, (0..3).all(|axis| end(axis) < 1 << 31));
-    let arg_states = args::states(kernel, args)?;
-    let mut variant = Variant { local_size: local, enqueued_local_size: local, arg_states, facts };
+    let mut variant = Variant::uniform(local, args::states(kernel, args)?, facts);
+    variant.is_regrouped = width.is_some();
 
-    let sees_groups = kernel.traits()?.sees_groups;
-    let axes = [0, 1, 2].map(|axis| runs(range.global[axis], local[axis], sees_groups));
     let corners = (0..8).map(|corner: usize| [0, 1, 2].map(|axis| axes[axis][corner >> axis & 1]));
     corners
         .filter(|runs| runs.iter().all(|run| run.groups > 0))

@@ -64,12 +64,9 @@ impl CopyKernels {
         let index = executable.kernels().iter().position(|kernel| kernel.name == name);
         let index = index.expect("each copy kernel is in the source");
         let local_size = [self.group_size(), 1, 1];
-        let variant = Variant {
-            local_size,
-            enqueued_local_size: local_size,
-            arg_states: vec![0; executable.kernels()[index].info.args.len()],
-            facts: Facts::NO_OFFSET | Facts::SMALL_IDS | Facts::FIRST_GROUP_ZERO,
-        };
+        let arg_states = vec![0; executable.kernels()[index].info.args.len()];
+        let facts = Facts::NO_OFFSET | Facts::SMALL_IDS | Facts::FIRST_GROUP_ZERO;
+        let variant = Variant::uniform(local_size, arg_states, facts);
         let make = || Ok(executable.shader(index, &variant)?);
         let Shader { words, interface } = self.cache.shader((executable, index), &variant, make)?;
         let pipeline = Pipeline::new(self.logical, name, interface, &words)?;

@@ -6,7 +6,7 @@ mod precompile;
 use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
-use vkcl_compiler::{ArgKind, Executable, KernelInfo, MemoryUse, Shader, Space, Variant};
+use vkcl_compiler::{ArgKind, Executable, GroupUse, KernelInfo, MemoryUse, Shader, Space, Variant};
 use vkcl_trace::Category;
 
 use crate::lock::{self, Mutex};
@@ -19,6 +19,9 @@ use crate::{
 };
 pub(crate) use pace::Magnitudes;
 use pace::Pace;
+
+/// A driver takes a tenth of a second for a function of this many values.
+const SMALL_VALUES: usize = 3000;
 
 /// An executable on one device, with its program-scope variables.
 #[derive(Clone)]
@@ -83,8 +86,10 @@ impl KernelPipeline {
 #[derive(Clone, Copy)]
 pub(crate) struct Traits {
     pub memory: MemoryUse,
-    /// Whether it can tell how its work-items are divided into groups.
-    pub sees_groups: bool,
+    /// With local memory, that is all that there is.
+    pub groups: GroupUse,
+    /// Whether each shader of it keeps the driver's compiler busy for long.
+    pub is_large: bool,
 }
 
 /// A kernel on one device. It holds no argument values.
@@ -189,18 +194,19 @@ impl Kernel {
             return Ok(traits);
         }
         let executable = &self.program.executable;
-        let (local_bytes, private_bytes, asks) =
+        let (local_bytes, private_bytes, groups, is_large) =
             self.program.cache.summary((executable, self.index), || {
                 let _span =
                     vkcl_trace::span(Category::Build, format_args!("optimise {}", self.name()));
                 let MemoryUse { local_bytes, private_bytes } = executable.memory_use(self.index)?;
-                Ok((local_bytes, private_bytes, executable.asks_about_groups(self.index)?))
+                let is_large = executable.optimized(self.index)?.values.len() > SMALL_VALUES;
+                Ok((local_bytes, private_bytes, executable.group_use(self.index)?, is_large))
             })?;
         let memory = MemoryUse { local_bytes, private_bytes };
-        let sees_groups = memory.local_bytes > 0
-            || self.info().args.iter().any(|arg| arg.kind == ArgKind::Pointer(Space::Local))
-            || asks;
-        Ok(*self.compiled().traits.get_or_init(|| Traits { memory, sees_groups }))
+        let shares = memory.local_bytes > 0
+            || self.info().args.iter().any(|arg| arg.kind == ArgKind::Pointer(Space::Local));
+        let groups = if shares { GroupUse::ALL } else { groups };
+        Ok(*self.compiled().traits.get_or_init(|| Traits { memory, groups, is_large }))
     }
 
     pub(crate) fn pace(&self) -> &Mutex<Pace> {

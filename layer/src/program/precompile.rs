@@ -13,8 +13,6 @@ use crate::lock::Mutex;
 use crate::threads::{COMPILERS, cores};
 
 const KERNELS_PER_CORE: usize = 2;
-/// A driver takes a tenth of a second for a function of this many values.
-const MAX_VALUES: usize = 3000;
 
 /// The first launch of the last kernel that had one.
 #[derive(Default)]
@@ -24,7 +22,10 @@ impl Kernel {
     /// Notes that the application has needed the kernel's first pipeline.
     pub(crate) fn note_first_launch(&self, variant: &Variant) {
         let (program, launch) = (&self.program, (variant.local_size, variant.facts));
-        if !program.in_background || program.last_launch.0.lock().replace(launch) != Some(launch) {
+        if variant.is_regrouped
+            || !program.in_background
+            || program.last_launch.0.lock().replace(launch) != Some(launch)
+        {
             return;
         }
         let later = (self.index + 1..program.kernels.len()).take(KERNELS_PER_CORE * cores());
@@ -47,10 +48,9 @@ impl Kernel {
 
     fn precompile(&self, (local_size, facts): ([u32; 3], Facts)) -> Result<()> {
         let fits = self.info().required_size.is_none_or(|required| required == local_size);
-        if fits && self.program.executable.optimized(self.index)?.values.len() <= MAX_VALUES {
+        if fits && !self.traits()?.is_large {
             let arg_states = vec![0; self.info().args.len()];
-            let enqueued_local_size = local_size;
-            self.pipeline(&Variant { local_size, enqueued_local_size, arg_states, facts })?;
+            self.pipeline(&Variant::uniform(local_size, arg_states, facts))?;
         }
         Ok(())
     }

@@ -60,7 +60,7 @@ pub fn lower(object: &Object, choice: usize) {
         let state = |kind| if matches!(kind, ArgKind::Image(..)) { 0 } else { 0x14 };
         let arg_states = kernel.info.args.iter().map(|arg| state(arg.kind)).collect();
         let local_size = [4, 2, 1];
-        let variant = Variant { local_size, enqueued_local_size: local_size, arg_states, facts };
+        let variant = Variant::uniform(local_size, arg_states, facts);
         if let Err(error) = executable.shader(index, &variant) {
             assert_no_fault(&error.to_string());
         }

@@ -4,9 +4,10 @@
 //! Pointer and image parameters stay, since later passes ask where a value came from.
 
 use cranelift_entity::SecondaryMap;
+use vkcl_ir::analysis::routine_entries;
 use vkcl_ir::{
     Access, ArgInfo, ArgKind, BinaryOp, Builder, Builtin, CastOp, CompareOp, Function, ImageField,
-    Op, SlotData, Space, Type, Value, WorkItem,
+    Op, SlotData, Space, Terminator, Type, Value, WorkItem,
 };
 
 use crate::arguments::Arguments;
@@ -23,6 +24,9 @@ pub fn bind(func: &mut Function, cx: &Context, arguments: &mut Arguments) -> [u3
         matches!(inst.op, Op::SubGroup(_) | Op::WorkItem(SubGroupId | SubGroupLocalId))
             || inst.op == Op::Barrier(vkcl_ir::Scope::SubGroup)
     });
+    if cx.variant.is_regrouped {
+        skip_overhang(func);
+    }
     let params = func.blocks[Function::ENTRY].params.clone();
     let mut replaced = SecondaryMap::new();
     prologue(func, |b| {
@@ -43,6 +47,23 @@ pub fn bind(func: &mut Function, cx: &Context, arguments: &mut Arguments) -> [u3
         _ => None,
     });
     if flat { [cx.group_items(), 1, 1] } else { cx.variant.local_size }
+}
+
+/// Ends the work-items that lie past the global size along the first axis.
+fn skip_overhang(func: &mut Function) {
+    let own = routine_entries(func).find(|&(id, _)| id == 0).map(|(_, block)| block);
+    let (start, [body, end]) = (own.unwrap_or(Function::ENTRY), [(); 2].map(|()| func.add_block()));
+    // A routine starts with its `Enter`.
+    func.blocks[body].insts = func.blocks[start].insts.split_off(usize::from(own.is_some()));
+    func.blocks[body].term = std::mem::take(&mut func.blocks[start].term);
+    func.blocks[end].term = Terminator::Return(None);
+    let mut b = Builder::new(func, start);
+    let axis = b.i32(0);
+    let [id, offset, size] = [WorkItem::GlobalId, WorkItem::GlobalOffset, WorkItem::GlobalSize]
+        .map(|query| b.emit(Op::WorkItem(query), Type::I64, &[axis]));
+    let index = b.binary(BinaryOp::Sub, id, offset);
+    let is_inside = b.compare(CompareOp::ULt, index, size);
+    b.branch(is_inside, body, end);
 }
 
 /// Answers every `IsConstant` that optimisation has not, and says whether there was one.
@@ -146,44 +167,61 @@ impl Launch<'_> {
         let variant = self.cx.variant;
         let size = variant.local_size[usize::from(dim)];
         let enqueued = variant.enqueued_local_size[usize::from(dim)];
-        let plain = variant.facts.contains(Facts::FIRST_GROUP_ZERO) && !self.flat;
+        let is_packed = size > enqueued;
         match item {
-            WorkItem::LocalSize => b.i64(size.into()),
+            WorkItem::LocalSize => b.i64(size.min(enqueued).into()),
             WorkItem::EnqueuedLocalSize => b.i64(enqueued.into()),
             WorkItem::GlobalSize => self.size(b, FieldSource::GlobalSize(dim)),
             WorkItem::NumGroups => self.size(b, FieldSource::NumGroups(dim)),
             WorkItem::GlobalOffset if variant.facts.contains(Facts::NO_OFFSET) => b.i64(0),
             WorkItem::GlobalOffset => self.size(b, FieldSource::GlobalOffset(dim)),
             WorkItem::LocalId => {
-                let id = self.local_id(b, dim);
+                let mut id = self.local_id(b, dim);
+                if is_packed {
+                    id = b.binary_const(BinaryOp::URem, id, enqueued.into());
+                }
                 b.cast(CastOp::ZExt, Type::I64, id)
             }
-            WorkItem::GroupId => {
-                let id = wide_builtin(b, Builtin::GroupId, dim);
-                if variant.facts.contains(Facts::FIRST_GROUP_ZERO) {
-                    return id;
-                }
-                let first = self.size(b, FieldSource::FirstGroup(dim));
-                let id = b.binary(BinaryOp::Add, id, first);
+            WorkItem::GroupId if is_packed => {
+                let (outer, id) = (self.group_id(b, dim), self.local_id(b, dim));
+                let first = b.binary_const(BinaryOp::Mul, outer, (size / enqueued).into());
+                let inner = b.binary_const(BinaryOp::UDiv, id, enqueued.into());
+                let inner = b.cast(CastOp::ZExt, Type::I64, inner);
+                let id = b.binary(BinaryOp::Add, first, inner);
                 self.bounded(b, id)
             }
+            WorkItem::GroupId => self.group_id(b, dim),
             _ => {
-                let id = if plain && size == enqueued && variant.facts.contains(Facts::SMALL_IDS) {
+                let plain = variant.facts.contains(Facts::FIRST_GROUP_ZERO)
+                    && !self.flat
+                    && size >= enqueued;
+                let id = if plain && variant.facts.contains(Facts::SMALL_IDS) {
                     wide_builtin(b, Builtin::GlobalId, dim)
                 } else {
-                    let group = self.in_dimension(b, WorkItem::GroupId, dim);
-                    let start = b.binary_const(BinaryOp::Mul, group, enqueued.into());
-                    let local = self.in_dimension(b, WorkItem::LocalId, dim);
+                    let (group, local) = (self.group_id(b, dim), self.local_id(b, dim));
+                    let start = b.binary_const(BinaryOp::Mul, group, size.max(enqueued).into());
+                    let local = b.cast(CastOp::ZExt, Type::I64, local);
                     b.binary(BinaryOp::Add, start, local)
                 };
                 let offset = self.in_dimension(b, WorkItem::GlobalOffset, dim);
-                if b.func.as_const(offset).is_some() && plain && size == enqueued {
+                if b.func.as_const(offset).is_some() && plain {
                     return id;
                 }
                 let id = b.binary(BinaryOp::Add, id, offset);
                 self.bounded(b, id)
             }
         }
+    }
+
+    /// That of the shader's work-group, among those of all the dispatches.
+    fn group_id(&mut self, b: &mut Builder, dim: u8) -> Value {
+        let id = wide_builtin(b, Builtin::GroupId, dim);
+        if self.cx.variant.facts.contains(Facts::FIRST_GROUP_ZERO) {
+            return id;
+        }
+        let first = self.size(b, FieldSource::FirstGroup(dim));
+        let id = b.binary(BinaryOp::Add, id, first);
+        self.bounded(b, id)
     }
 
     fn local_id(&self, b: &mut Builder, dim: u8) -> Value {

@@ -8,6 +8,7 @@ mod faults;
 mod launches;
 mod memory;
 mod poison;
+mod regrouping;
 mod sequences;
 mod streams;
 
