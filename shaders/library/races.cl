@@ -29,7 +29,8 @@
 #define GRANULE shape.s4
 #define CELL_WORDS shape.s5
 #define HAS_HANDOFFS shape.s6
-#define MINDS_SAME_VALUES shape.s7
+#define MINDS_SAME_VALUES (shape.s7 & 1)
+#define IS_LOCAL (shape.s7 & 2)
 #define EPOCH_AT (ITEM_BITS + SUB_EPOCH_BITS)
 #define GROUP_AT (EPOCH_AT + EPOCH_BITS)
 
@@ -50,9 +51,11 @@
 #define GROUP_OF(stamp) (((stamp) & MASK(HASH_AT)) >> GROUP_AT)
 #define OWN_GROUP (GROUP & MASK(HASH_AT - GROUP_AT))
 
-#define LOAD(p) __atomic_load(p, memory_order_relaxed, memory_scope_device)
-#define STORE(p, x) __atomic_store(p, memory_order_relaxed, memory_scope_device, x)
-#define EXCHANGE(p, x) __atomic_xchg(p, memory_order_relaxed, memory_scope_device, x)
+// One work-group has the cells of its local memory to itself, so they may stay in its nearest cache.
+#define SCOPE (IS_LOCAL ? memory_scope_work_group : memory_scope_device)
+#define LOAD(p) __atomic_load(p, memory_order_relaxed, SCOPE)
+#define STORE(p, x) __atomic_store(p, memory_order_relaxed, SCOPE, x)
+#define EXCHANGE(p, x) __atomic_xchg(p, memory_order_relaxed, SCOPE, x)
 
 // Whether no barrier orders another access with this one. Counts stop at their greatest value.
 static bool __is_concurrent(uint other, uint8 now, uint8 shape) {
@@ -75,7 +78,7 @@ static bool __races(uint other, global uint *handoffs, uint8 now, uint8 shape) {
 }
 
 // Gives the access that was there. The detail goes first, so that whoever sees the stamp finds it.
-static uint2 __replace(global uint *entry, uint stamp, uint detail) {
+static uint2 __replace(global uint *entry, uint stamp, uint detail, uint8 shape) {
     uint old_detail = EXCHANGE(entry + 1, detail);
     return (uint2)(EXCHANGE(entry, stamp), old_detail);
 }
@@ -96,12 +99,12 @@ static uint2 __check_cell(global uint *cell, global uint *handoffs, uint hash, u
     global uint *first = cell + (WRITES == 2 ? UPDATE : READ);
     global uint *second = cell + (WRITES == 2 ? WRITE : OTHER_READ);
     if (WRITES == 1) {
-        uint2 old = __replace(cell + WRITE, stamp, detail);
+        uint2 old = __replace(cell + WRITE, stamp, detail, shape);
         bool is_same = (old.x >> KIND_AT != ATOMIC) & (((old.x ^ stamp) >> HASH_AT & 0xff) == 0);
         if (__races(old.x, handoffs, now, shape) & (MINDS_SAME_VALUES | !is_same))
             found = old;
     } else if (!__is_full(LOAD(first), LOAD(second), stamp, shape)) {
-        displaced = __replace(first, stamp, detail);
+        displaced = __replace(first, stamp, detail, shape);
     }
     uint at = CELL_WORDS;
 #define LOOK(entry, condition) \

@@ -3,9 +3,10 @@
 use std::mem::take;
 
 use cranelift_entity::SecondaryMap;
+use vkcl_ir::analysis::{Cfg, Dominators, Loops};
 use vkcl_ir::{
     Access, AtomicOp, BinaryOp, Builder, Check, CompareOp, Func, Function, Inst, Loc, Module, Op,
-    Scalar, Space, Terminator, Type, Value,
+    Scalar, Space, Terminator, Type, Unroll, Value,
 };
 
 use super::races;
@@ -24,10 +25,34 @@ pub fn prepare_checks(module: &mut Module, checks: Checks, is_own: impl Fn(Func)
             mark_branches(func);
             mark_slots(func);
         }
+        if is_own(id) && checks.contains(Checks::RACES) {
+            keep_loops(func, &is_own);
+        }
     }
     paths::number(module, is_own);
     if checks.contains(Checks::RACES) {
         module.functions.push(races::declaration());
+    }
+}
+
+/// The test for races is long, and a driver takes minutes over the hundreds of an unrolled loop.
+fn keep_loops(func: &mut Function, is_own: impl Fn(Func) -> bool) {
+    let cfg = Cfg::new(func);
+    let loops = Loops::new(&cfg, &Dominators::new(&cfg));
+    for &block in cfg.order() {
+        let may_race = func.blocks[block].insts.iter().map(|&it| &func.values[it]).any(|inst| {
+            let has_pointer = inst.args.iter().any(|&arg| func.ty(arg) == Type::PTR);
+            match inst.op {
+                Op::Load(access) | Op::Store(access) => {
+                    !matches!(access.space, Space::Private | Space::Constant)
+                }
+                Op::Call(callee) => has_pointer || is_own(callee),
+                op => matches!(op, Op::Atomic(..) | Op::Copy { .. }),
+            }
+        });
+        for header in loops.around(block).filter(|_| may_race) {
+            func.blocks[header].unroll = Unroll::Never;
+        }
     }
 }
 
@@ -91,7 +116,7 @@ fn mark_branches(func: &mut Function) {
     // The result of `&&` or `?:` has no line of its own, so it takes that of what it came from.
     let mut lines = SecondaryMap::<_, Option<Loc>>::new();
     let last_line = |insts: &[Value]| insts.last().map(|&value| func.values[value].loc);
-    for &block in vkcl_ir::analysis::Cfg::new(func).order() {
+    for &block in Cfg::new(func).order() {
         let data = &func.blocks[block];
         lines[block] = last_line(&data.insts).or(lines[block]);
         for edge in data.term.edges() {

@@ -272,7 +272,7 @@ impl Checker<'_> {
             cells.granule,
             cells.words,
             self.races.has_handoffs.into(),
-            self.has(Checks::SAME_VALUES).into(),
+            u32::from(self.has(Checks::SAME_VALUES)) | u32::from(space == Space::Local) << 1,
         ];
         let shape = shape.map(|number| b.i32(number));
         b.construct(&shape)

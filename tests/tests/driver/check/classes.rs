@@ -220,6 +220,7 @@ fn what_fits_of_the_shadow_memory_is_used() {
             (rig.kernel(source, ""), rig.context.empty_buffer::<u8>(0, most / 200).unwrap());
         kernel.set_args(&[&buffer]).unwrap();
         (0..2).for_each(|_| rig.queue.launch(&kernel, &[2], &[]).unwrap());
+        rig.queue.finish().unwrap();
     });
     assert_eq!(output.stderr.matches("does not all fit").count(), 1, "{}", output.stderr);
     assert!(output.stderr.contains("data race on global argument 'p'"), "{}", output.stderr);
