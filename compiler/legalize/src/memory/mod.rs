@@ -9,6 +9,7 @@
 mod access;
 mod address;
 pub mod atomics;
+mod barriers;
 pub mod copies;
 pub mod generic;
 mod global;
@@ -55,6 +56,7 @@ pub fn lower(
     let provenance = provenance::Provenance::new(func, cx);
     let global = global::GlobalUses::new(func, cx, &provenance, interface);
     let regions = regions::Regions::new(func, cx, &provenance, interface)?;
+    barriers::narrow(func, &provenance, &global);
     let mut lowering = lower::Lowering {
         cx,
         arguments,
