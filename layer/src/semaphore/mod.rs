@@ -9,6 +9,7 @@ mod relay;
 
 use std::collections::VecDeque;
 use std::sync::{Arc, Weak};
+use std::time::{Duration, Instant};
 
 use ash::vk::ExternalSemaphoreHandleTypeFlags as Handle;
 use vkcl_system::descriptor::Descriptor;
@@ -17,6 +18,22 @@ use crate::lock::Mutex;
 use crate::{Context, Device, Error, Event, Gpu, Result, RuntimeCapabilities, Status};
 use binary::Binary;
 use relay::Lease;
+
+/// The longest that a signal waits for an earlier one to be taken.
+const PATIENCE: Duration = Duration::from_millis(250);
+
+/// The waits for opaque semaphores that this process itself had signalled.
+static OWN_WAITS: Mutex<Vec<Event>> = Mutex::new(Vec::new());
+
+/// Two imports may share one state, and nothing tells which do. If a program signals and waits through
+/// each, with no order between them, the signals could merge and leave a wait for ever. Another
+/// driver may have taken the signal that a wait expects, so none is waited for long, or twice.
+fn let_own_signals_be_taken() {
+    let (waits, start) = (std::mem::take(&mut *OWN_WAITS.lock()), Instant::now());
+    while !waits.iter().all(Event::has_ended) && start.elapsed() < PATIENCE {
+        std::thread::sleep(Duration::from_micros(50));
+    }
+}
 
 /// A semaphore, for the queues of one device.
 pub struct Semaphore {
@@ -115,6 +132,7 @@ impl Semaphore {
             // The other driver takes signals unseen. Only the last is kept, for `is_signalled`.
             let earlier = std::mem::replace(&mut state.signals, [command.clone()].into());
             drop((state, earlier));
+            let_own_signals_be_taken();
             return opaque.binary.signal_after(self.gpu, command);
         } else if let Some(wait) = state.early.pop_front() {
             drop(state);
@@ -150,7 +168,9 @@ impl Semaphore {
         let current = opaque.waiting.lock().upgrade();
         let lease = current.map_or_else(|| Lease::new(self.gpu.device, &opaque.descriptor), Ok)?;
         *opaque.waiting.lock() = Arc::downgrade(&lease);
-        lease.wait()
+        let wait = lease.wait()?;
+        OWN_WAITS.lock().extend(signal.as_ref().map(|_| wait.clone()));
+        Ok(wait)
     }
 
     /// Whether a signal has ended and its wait has not. What another driver does to an opaque

@@ -145,6 +145,22 @@ fn a_wait_for_an_opaque_descriptor_holds_up_no_other_queue() {
 }
 
 #[test]
+fn signals_through_two_imports_of_one_semaphore_do_not_merge() {
+    vkcl_tests::Case::default().env("VK_INSTANCE_LAYERS", "").run(|rig| {
+        rig.require(&["cl_khr_external_semaphore_opaque_fd"]);
+        let (exported, other) = (Semaphore::exportable(rig, OPAQUE), Rig::open());
+        let imported = Semaphore::import(&other, OPAQUE, exported.export(OPAQUE).unwrap()).unwrap();
+        for _ in 0..20 {
+            let waits = [&exported, &imported].map(|semaphore| {
+                semaphore.signal(&semaphore.0.queue);
+                semaphore.wait(&semaphore.0.queue)
+            });
+            waits.iter().for_each(|wait| wait.wait().unwrap());
+        }
+    });
+}
+
+#[test]
 fn a_sync_file_stands_for_the_work_before_its_signal() {
     run(|rig| {
         let (exported, other) = (Semaphore::exportable(rig, SYNC_FILE), Rig::open());
