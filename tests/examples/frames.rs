@@ -23,7 +23,8 @@ fn main() {
     let context = OpenGl::new(Kind::Egl);
     let rig = context.share(&first);
     let kernel = rig.kernel(INVERT, "");
-    let original: Vec<_> = (0..4 * SIZE[0] * SIZE[1]).map(|index| (index % 251) as u8).collect();
+    let frame = |pattern: Vec<u8>| pattern.repeat(4 * SIZE[0] * SIZE[1] / pattern.len());
+    let (original, inverted) = (frame((0..81).collect()), frame((175..=255).rev().collect()));
     let mut host = original.clone();
     // SAFETY: the context is current, and the memory has the size of a frame.
     let download = |texture: u32, to: &mut [u8]| unsafe {
@@ -69,7 +70,7 @@ fn main() {
             .collect();
         let mut result = original.clone();
         download(target, &mut result);
-        assert!(result.iter().zip(&original).all(|(new, old)| *new == !old), "{name} is wrong");
+        assert!(result == inverted, "{name} is wrong");
         times.sort();
         println!("{name}: {:.2?} a frame, the median of {FRAMES}", times[times.len() / 2]);
     };
