@@ -20,7 +20,8 @@ use crate::{
 /// The names of this crate's passes, a line for each phase.
 #[rustfmt::skip]
 const PASSES: &[&str] = &[
-    "check", "launch", "is_constant", "idioms", "throughput", "images", "printf", "trap", "contract",
+    "check", "launch", "is_constant", "idioms", "throughput", "shuffles", "images", "printf", "trap",
+    "contract",
     "wide_accesses", "copies", "generic", "atomics", "pointers", "fences",
     "expand", "narrow_by_range", "narrow_by_demand", "division", "denormals", "rounding", "floats",
     "strict_fma", "small_idioms",
@@ -71,6 +72,10 @@ pub fn legalize(
         pointers: (0..args.len() as u32).map(FieldSource::Arg).collect(),
         local_size: variant.local_size,
         keeps_denormals: kernel.kernel.as_ref().is_none_or(|info| info.keeps_denormals()),
+        is_for_intel: kernel
+            .kernel
+            .as_ref()
+            .is_some_and(|it| it.required_sub_group_size().is_some()),
         images: Vec::new(),
         interface: Interface { arg_uses: vec![ArgUse::empty(); args.len()], ..Default::default() },
     };
@@ -98,6 +103,8 @@ struct Legalizer<'a> {
     local_size: [u32; 3],
     width: Width,
     keeps_denormals: bool,
+    /// Whether it requires a size of sub-group, which is Intel's extension.
+    is_for_intel: bool,
     images: Vec<ImageUse>,
     interface: Interface,
 }
@@ -137,6 +144,9 @@ impl Legalizer<'_> {
         passes.remove_accesses(func, |index| cx.is_unaliased(index));
         if cx.target.workarounds().tune_for_gpu {
             tune::tune_for_gpu(func, *passes);
+        }
+        if self.is_for_intel {
+            passes.run("shuffles", func, sub_groups::shuffles::hoist);
         }
         // Only optimisation shows which image and sampler each operation has.
         self.images = passes.run("images", func, |func| images::bind(func, cx, interface))?;

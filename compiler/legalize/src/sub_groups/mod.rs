@@ -4,6 +4,7 @@
 //! or several are [joined](wide).
 
 mod narrow;
+pub mod shuffles;
 mod wide;
 
 use vkcl_ir::{

@@ -32,6 +32,27 @@ fn shifts_take_from_two_values_and_blocks_are_rows() {
 }
 
 #[test]
+fn a_shuffle_in_a_branch_reads_work_items_that_did_not_take_it() {
+    let source = "__attribute__((intel_reqd_sub_group_size(SIZE)))
+    kernel void k(global uint *io, global uint *taps) {
+        uint id = get_local_id(0), weight = io[id], sum = 0;
+        for (uint i = 0, count = *taps; i < count; i++)
+            if (id > 2 * i + 1) sum += taps[0] * intel_sub_group_shuffle(weight, 2 * i + 1);
+        io[id] = sum;
+    }";
+    run(|rig| {
+        rig.require(&["cl_intel_subgroups"]);
+        for size in rig.device.list::<usize>(CL_DEVICE_SUB_GROUP_SIZES_INTEL).unwrap() {
+            let mut io = Vec::from_iter(100..100 + size as u32);
+            let kernel = rig.kernel(source, &format!("-DSIZE={size}"));
+            rig.launch(&kernel, &[size], &[size], &mut [&mut io, &mut vec![3u32]]);
+            let sum = |id| [1, 3, 5].iter().filter(|&&it| id > it).map(|it| 3 * (100 + it)).sum();
+            assert_eq!(io, Vec::<u32>::from_iter((0..size as u32).map(sum)), "{size}");
+        }
+    });
+}
+
+#[test]
 fn an_image_is_rows_of_bytes_in_any_format() {
     const ROW: usize = 32;
     let source = "__attribute__((intel_reqd_sub_group_size(8)))
