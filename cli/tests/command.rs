@@ -173,6 +173,14 @@ fn check_finds_nothing_in_the_benchmarks_and_changes_no_result() {
 }
 
 #[test]
+fn a_kernel_too_large_for_every_check_keeps_that_of_bounds() {
+    let (home, steps) = (Home::new(), "x = p[x]; p[x + 1] = x;".repeat(1600));
+    home.write("k.cl", &format!("kernel void k(global int *p, int x) {{ {steps} }}"));
+    let shader = home.succeed("compile --check --emit legalized k.cl");
+    assert!(shader.contains("atomic.add") && !shader.contains("atomic.exchange"));
+}
+
+#[test]
 fn the_processes_of_a_run_share_one_trace() {
     let home = Home::new();
     home.write("trace.json", "an older trace");

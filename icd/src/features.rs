@@ -290,7 +290,7 @@ impl Features {
             device_version: version as u32,
             c_versions: OLD_C_VERSIONS.into_iter().chain(newer.map(|v| v as u32)).collect(),
             vendor,
-            is_checked: vkcl_settings::get().check.is_on(),
+            is_checked: !target.checks.is_empty(),
             extensions: names(&extensions),
             features: names(&c_features),
         };

@@ -12,9 +12,9 @@ use crate::specialize::{images, launch, printf, trap};
 use crate::sub_groups::{self, Width};
 use crate::workarounds::{bias, fences, frame, small_idioms};
 use crate::{
-    ArgUse, Capabilities, Context, DataLayout, Error, FieldSource, ImageUse, Interface, Phase,
-    Structure, Target, Variant, check, denormals, division, emulate, expand, floats, flow, memory,
-    narrow, rounding, tune, verify_phase,
+    ArgUse, Capabilities, Checks, Context, DataLayout, Error, FieldSource, ImageUse, Interface,
+    Phase, Structure, Target, Variant, check, denormals, division, emulate, expand, floats, flow,
+    memory, narrow, rounding, tune, verify_phase,
 };
 
 /// The names of this crate's passes, a line for each phase.
@@ -55,6 +55,24 @@ pub struct Legalized {
 /// # Panics
 /// If the settings ask for the verifier, and it finds that a pass or a phase broke a rule.
 pub fn legalize(
+    kernel: &Function,
+    passes: PassManager,
+    data: &DataLayout,
+    target: &Target,
+    variant: &Variant,
+) -> Result<Legalized, Error> {
+    match lower(kernel, passes, data, target, variant) {
+        Err(Error::Size(_)) if target.checks.intersects(!Checks::BOUNDS) => {
+            let target = Target { checks: Checks::BOUNDS, ..target.clone() };
+            let mut reduced = lower(kernel, passes, data, &target, variant)?;
+            reduced.interface.checks.iter_mut().for_each(|plan| plan.is_reduced = true);
+            Ok(reduced)
+        }
+        outcome => outcome,
+    }
+}
+
+fn lower(
     kernel: &Function,
     passes: PassManager,
     data: &DataLayout,

@@ -11,7 +11,7 @@ use std::sync::OnceLock;
 use ash::vk::{self, DescriptorType};
 use smallvec::{SmallVec, smallvec};
 use vkcl_compiler::{Binding, BindingKind, FieldSource, ImageDim, Interface};
-use vkcl_settings::log;
+use vkcl_settings::{complain, log};
 use vkcl_trace::Category;
 
 use crate::fault::{self, FaultSite};
@@ -54,6 +54,9 @@ impl Pipeline {
             && let Err(error) = dump(folder, name, words)
         {
             log!(Warn, "a shader could not be written to {}: {error}", folder.display());
+        }
+        if interface.checks.as_ref().is_some_and(|plan| plan.is_reduced) {
+            complain(format_args!("kernel '{name}' is so large that only its bounds are checked"));
         }
         let (needed, limit) = (interface.local_bytes, logical.device.properties().local_memory);
         if needed > limit {

@@ -155,6 +155,8 @@ pub struct CheckPlan {
     pub tracked_args: Vec<u32>,
     /// The buffers that need [`Extent::cells`], as do any that share their memory.
     pub written_args: Vec<(u32, Cells)>,
+    /// Whether only bounds are checked, since the shader would be too large with all that was asked.
+    pub is_reduced: bool,
     group_bytes: u64,
 }
 
@@ -168,6 +170,7 @@ impl CheckPlan {
             sites: Vec::new(),
             tracked_args: Vec::new(),
             written_args: Vec::new(),
+            is_reduced: false,
             group_bytes: 0,
         }
     }
