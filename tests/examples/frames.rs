@@ -55,11 +55,24 @@ fn main() {
         kernel.set_args(&[source, target]).unwrap();
         rig.queue.launch(&kernel, &SIZE[..2], &[]).unwrap();
     };
+    // A frame comes from the GPU, and not from a copy that the driver has kept on the host.
+    let (picture, _) = share(CL_MEM_READ_ONLY);
+    // SAFETY: the context is current, and the textures are alike.
+    let draw = || unsafe {
+        gl!(
+            context,
+            glCopyImageSubData(
+                picture, plane, 0, 0, 0, 0, source, plane, 0, 0, 0, 0, width, height, 1
+            )
+        );
+        gl!(context, glFinish());
+    };
     let time = |name: &str, frame: &mut dyn FnMut()| {
-        upload(source, &original);
+        upload(picture, &original);
         upload(target, &original);
         let mut times: Vec<_> = (0..FRAMES)
             .map(|_| {
+                draw();
                 let start = Instant::now();
                 frame();
                 rig.queue.finish().unwrap();

@@ -49,7 +49,6 @@ functions! {
     BlitFramebuffer(x0: i32, y0: i32, x1: i32, y1: i32, u0: i32, v0: i32, u1: i32, v1: i32, mask: u32, filter: u32);
     BufferData(target: u32, size: isize, data: *const c_void, usage: u32);
     BufferSubData(target: u32, offset: isize, size: isize, data: *const c_void);
-    CheckFramebufferStatus(target: u32) -> u32;
     ClientWaitSync(sync: usize, flags: u32, nanoseconds: u64) -> u32;
     CopyBufferSubData(source: u32, target: u32, from: isize, to: isize, size: isize);
     DeleteBuffers(count: i32, names: *const u32);
@@ -136,7 +135,6 @@ constants! {
     RENDERBUFFER_SAMPLES = 0x8CAB,
 
     READ_FRAMEBUFFER = 0x8CA8, DRAW_FRAMEBUFFER = 0x8CA9, COLOR_ATTACHMENT0 = 0x8CE0,
-    FRAMEBUFFER_COMPLETE = 0x8CD5,
     FRAMEBUFFER_ATTACHMENT_COMPONENT_TYPE = 0x8211, COLOR_BUFFER_BIT = 0x4000, NEAREST = 0x2600,
 
     RED = 0x1903, RG = 0x8227, RGBA = 0x1908,

@@ -10,7 +10,7 @@ use vkcl_system::descriptor::Descriptor;
 use crate::binding::Finally;
 use crate::group::integer;
 use crate::object::Source;
-use crate::{Channel, Error, Object, Pixels, Result, Session, Shape, ShareGroup, functions as gl};
+use crate::{Error, Object, Pixels, Result, Session, Shape, ShareGroup, functions as gl};
 
 /// A buffer with room for one object.
 pub struct Staging {
@@ -159,21 +159,6 @@ impl Session<'_> {
         self.check()
     }
 
-    /// Whether a texture's level comes unchanged out of a framebuffer. That is the quick way:
-    /// NVIDIA's `glGetTexImage` passes through the host, even on its way to a buffer.
-    fn reads_as_framebuffer(&self, pixels: &Pixels, name: u32, target: u32, level: i32) -> bool {
-        if pixels.shape != Shape::Plane || pixels.texel.channel == Channel::Snorm {
-            return false;
-        }
-        let (gl, framebuffer) = (self.gl(), gl::READ_FRAMEBUFFER);
-        let _framebuffer = self.framebuffer(framebuffer);
-        // SAFETY: our context is current.
-        unsafe {
-            gl.FramebufferTexture2D(framebuffer, gl::COLOR_ATTACHMENT0, target, name, level);
-            gl.CheckFramebufferStatus(framebuffer) == gl::FRAMEBUFFER_COMPLETE
-        }
-    }
-
     /// # Safety
     /// A buffer must be bound to take them, or the offsets would be addresses.
     unsafe fn read_pixels(&self, source: Source, pixels: &Pixels) {
@@ -185,7 +170,6 @@ impl Session<'_> {
             unsafe {
                 if let (Source::Texture { name, bound, target, .. }, Some(desktop)) =
                     (source, self.desktop)
-                    && !self.reads_as_framebuffer(pixels, name, target, level)
                 {
                     let _bound = self.bind_texture(bound, name);
                     desktop.GetTexImage(target, level, format, kind, offset);
