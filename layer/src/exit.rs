@@ -7,7 +7,8 @@
 //! those registers our handler again.
 //!
 //! Nothing is shut down, so the application's own exit handlers may still use every object. One of
-//! them may also wait for a thread that is held, so threads are held only for a while.
+//! them may also wait for a thread that is held, so threads are held only for a while. That is long
+//! once the driver's own destructors are next, since a busy GPU can keep those for seconds.
 
 use std::cell::Cell;
 use std::sync::OnceLock;
@@ -21,6 +22,9 @@ use vkcl_system::now;
 const PATIENCE: Duration = Duration::from_secs(5);
 /// How long other threads are held after that. A process that is still alive is waiting for them.
 const HOLD: Duration = Duration::from_secs(2);
+/// The same two limits where passing them is likely to crash: while a thread is in the driver, and
+/// while the driver is torn down.
+const LAST_RESORT: Duration = Duration::from_secs(20);
 const POLL: Duration = Duration::from_millis(1);
 
 /// How far the exit has come.
@@ -58,8 +62,8 @@ thread_local! {
 }
 
 pub(crate) fn install_handler(drain: Drain) {
-    OWNER.get_or_init(|| (std::process::id(), drain));
-    vkcl_system::process::at_exit(handler);
+    let is_first = OWNER.set((std::process::id(), drain)).is_ok();
+    vkcl_system::process::at_exit(if is_first { last_handler } else { handler });
 }
 
 /// Notes that the driver has compiled a shader. Its first shaders register most of its destructors,
@@ -154,15 +158,15 @@ extern "C" fn handler() {
     }
     exempt_thread();
     let owner = OWNER.get().filter(|(process, _)| *process == std::process::id());
-    let deadline = Instant::now() + PATIENCE;
+    let start = Instant::now();
     let drain = || {
         if let Some((_, drain)) = owner
             && !GAVE_UP.load(Relaxed)
         {
-            while DRIVER_CALLS.load(SeqCst) > 0 && Instant::now() < deadline {
+            while DRIVER_CALLS.load(SeqCst) > 0 && start.elapsed() < LAST_RESORT {
                 std::thread::sleep(POLL);
             }
-            GAVE_UP.store(!drain(deadline), Relaxed);
+            GAVE_UP.store(!drain(start + PATIENCE) || start.elapsed() >= LAST_RESORT, Relaxed);
         }
     };
     if STAGE.fetch_max(Stage::Draining as u8, SeqCst) == 0 {
@@ -172,4 +176,11 @@ extern "C" fn handler() {
     // A thread that was just enqueuing may have recorded since.
     drain();
     RELEASE_AT.fetch_min(now() + HOLD.as_nanos() as u64, Relaxed);
+}
+
+/// The last of ours to run. What the driver registered as it was loaded comes next.
+extern "C" fn last_handler() {
+    RELEASE_AT.store(u64::MAX, SeqCst);
+    handler();
+    RELEASE_AT.store(now() + LAST_RESORT.as_nanos() as u64, Relaxed);
 }
