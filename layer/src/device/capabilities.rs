@@ -77,6 +77,8 @@ bitflags::bitflags! {
         const SLOW_PIPELINES = 1 << 4;
         /// Device addresses are beyond those that a process can have, so pointers are biased.
         const HIGH_ADDRESSES = 1 << 5;
+        /// After an import that it refuses, allocations fail. So another logical device tries first.
+        const FRAGILE_IMPORTS = 1 << 6;
     }
 }
 

@@ -7,7 +7,7 @@ use vkcl_system::descriptor::{Descriptor, Kind};
 
 use super::block::Block;
 use super::{Allocation, Heap, Memory};
-use crate::{Error, Hazard, Result, exit};
+use crate::{Error, Hazard, Result, RuntimeQuirks, exit};
 
 /// What kind of descriptor leads to memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -113,6 +113,10 @@ impl Memory {
         all.filter(move |index| bits & (1 << index) != 0)
     }
 
+    fn taster(&self) -> Result<&ash::Device> {
+        self.taster.get_or_init(|| self.device.open_spare()).as_ref().map_err(Error::clone)
+    }
+
     /// OpenCL does not say which type of memory an opaque descriptor has, so each is tried, best first.
     /// The object will reach the first `used` bytes.
     pub(super) fn import_descriptor(
@@ -140,7 +144,7 @@ impl Memory {
             };
             requirements.memory_type_bits &= answer.memory_type_bits;
         }
-        let import = |memory_type, number| {
+        let import = |vk: &ash::Device, memory_type, number| {
             let mut import =
                 vk::ImportMemoryFdInfoKHR::default().handle_type(handle.flag()).fd(number);
             let (mut flags, mut dedicated) = (vk::MemoryAllocateFlagsInfo::default(), dedicated);
@@ -152,10 +156,21 @@ impl Memory {
                 .push_next(&mut flags)
                 .push_next(&mut dedicated);
             // SAFETY: the device imports this type of handle, and must refuse one that is foreign.
-            unsafe { self.vk.allocate_memory(&info, None) }
+            unsafe { vk.allocate_memory(&info, None) }
         };
+        // What an allocation is dedicated to is known only to its own device.
+        let is_tried_first = self.device.has(RuntimeQuirks::FRAGILE_IMPORTS)
+            && *handle == MemoryHandle::Opaque
+            && (dedicated.buffer, dedicated.image) == Default::default();
+        let taster = is_tried_first.then(|| self.taster()).transpose()?;
         for memory_type in self.allowed_types(requirements.memory_type_bits) {
-            if let Ok(memory) = descriptor.lend(|number| import(memory_type, number))? {
+            let import_to = |vk| descriptor.lend(|number| import(vk, memory_type, number));
+            if let Some(taster) = taster {
+                let Ok(memory) = import_to(taster)? else { continue };
+                // SAFETY: nothing is bound to it.
+                unsafe { taster.free_memory(memory, None) };
+            }
+            if let Ok(memory) = import_to(self.vk)? {
                 return Ok(memory);
             }
         }

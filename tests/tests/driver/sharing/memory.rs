@@ -67,7 +67,7 @@ fn sum(rig: &Rig, image: &Image) -> u32 {
 
 #[test]
 fn a_buffer_is_the_memory_that_vulkan_exported() {
-    run(|rig| {
+    let share = |rig: &Rig| {
         rig.require(&["cl_khr_external_memory_opaque_fd"]);
         let vulkan = Vulkan::open(rig.device);
         let theirs = vulkan.buffer(1000);
@@ -98,7 +98,9 @@ fn a_buffer_is_the_memory_that_vulkan_exported() {
             copies() == before
         };
         assert!((0..1000).any(is_freed));
-    });
+    };
+    run(share);
+    vkcl_tests::Case::default().env("VKCL_QUIRKS", "fragile_imports").run(share);
 }
 
 #[test]
