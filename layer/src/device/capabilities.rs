@@ -77,7 +77,7 @@ bitflags::bitflags! {
         const SLOW_PIPELINES = 1 << 4;
         /// Device addresses are beyond those that a process can have, so pointers are biased.
         const HIGH_ADDRESSES = 1 << 5;
-        /// After an import that it refuses, allocations fail. So another logical device tries first.
+        /// After an import that it refuses, it takes that memory for full. So some is freed then.
         const FRAGILE_IMPORTS = 1 << 6;
     }
 }

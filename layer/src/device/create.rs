@@ -27,16 +27,6 @@ impl Probe {
     }
 }
 
-impl super::Device {
-    /// A further logical device, with one queue, for what must not disturb the first.
-    pub(crate) fn open_spare(&self) -> Result<ash::Device> {
-        let queue = vk::DeviceQueueCreateInfo::default()
-            .queue_family_index(self.runtime().queue_family as u32)
-            .queue_priorities(&[0.5]);
-        self.probe.create_device(self.instance(), &[queue])
-    }
-}
-
 /// Makes the functions of Vulkan 1.2 lead to those of the extensions that it took over.
 fn with_promoted_functions(instance: &ash::Instance, device: &ash::Device) -> ash::Device {
     let find = |name: &CStr| {

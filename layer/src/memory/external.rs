@@ -45,6 +45,19 @@ pub struct Export {
     pub is_dedicated: bool,
 }
 
+/// Too much for a driver to take from a pool of its own.
+const BALLAST_BYTES: u64 = 4 << 20;
+
+/// Memory that is held only so that it can be freed.
+struct Ballast<'a>(&'a ash::Device, vk::DeviceMemory);
+
+impl Drop for Ballast<'_> {
+    fn drop(&mut self) {
+        // SAFETY: nothing is bound to it.
+        unsafe { self.0.free_memory(self.1, None) };
+    }
+}
+
 fn allocation_info<'a>(size: u64, memory_type: u32) -> vk::MemoryAllocateInfo<'a> {
     vk::MemoryAllocateInfo::default().allocation_size(size).memory_type_index(memory_type)
 }
@@ -113,8 +126,15 @@ impl Memory {
         all.filter(move |index| bits & (1 << index) != 0)
     }
 
-    fn taster(&self) -> Result<&ash::Device> {
-        self.taster.get_or_init(|| self.device.open_spare()).as_ref().map_err(Error::clone)
+    /// A refusal can leave the driver believing that memory is full, until it sees some freed.
+    fn ballast(&self, memory_types: u32) -> Vec<Ballast<'_>> {
+        let allocate = |memory_type| {
+            let info = allocation_info(BALLAST_BYTES, memory_type);
+            // SAFETY: the type is one of the device's.
+            Some(Ballast(self.vk, unsafe { self.vk.allocate_memory(&info, None) }.ok()?))
+        };
+        let is_wanted = self.device.has(RuntimeQuirks::FRAGILE_IMPORTS);
+        self.allowed_types(memory_types).filter(|_| is_wanted).filter_map(allocate).collect()
     }
 
     /// OpenCL does not say which type of memory an opaque descriptor has, so each is tried, best first.
@@ -144,7 +164,7 @@ impl Memory {
             };
             requirements.memory_type_bits &= answer.memory_type_bits;
         }
-        let import = |vk: &ash::Device, memory_type, number| {
+        let import = |memory_type, number| {
             let mut import =
                 vk::ImportMemoryFdInfoKHR::default().handle_type(handle.flag()).fd(number);
             let (mut flags, mut dedicated) = (vk::MemoryAllocateFlagsInfo::default(), dedicated);
@@ -156,21 +176,11 @@ impl Memory {
                 .push_next(&mut flags)
                 .push_next(&mut dedicated);
             // SAFETY: the device imports this type of handle, and must refuse one that is foreign.
-            unsafe { vk.allocate_memory(&info, None) }
+            unsafe { self.vk.allocate_memory(&info, None) }
         };
-        // What an allocation is dedicated to is known only to its own device.
-        let is_tried_first = self.device.has(RuntimeQuirks::FRAGILE_IMPORTS)
-            && *handle == MemoryHandle::Opaque
-            && (dedicated.buffer, dedicated.image) == Default::default();
-        let taster = is_tried_first.then(|| self.taster()).transpose()?;
+        let _ballast = self.ballast(requirements.memory_type_bits);
         for memory_type in self.allowed_types(requirements.memory_type_bits) {
-            let import_to = |vk| descriptor.lend(|number| import(vk, memory_type, number));
-            if let Some(taster) = taster {
-                let Ok(memory) = import_to(taster)? else { continue };
-                // SAFETY: nothing is bound to it.
-                unsafe { taster.free_memory(memory, None) };
-            }
-            if let Ok(memory) = import_to(self.vk)? {
+            if let Ok(memory) = descriptor.lend(|number| import(memory_type, number))? {
                 return Ok(memory);
             }
         }

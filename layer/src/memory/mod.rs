@@ -13,8 +13,8 @@ mod placed;
 mod pool;
 mod scratch;
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
-use std::sync::{Arc, OnceLock};
 
 use ash::vk::{self, MemoryPropertyFlags as Flags};
 use gpu_allocator::vulkan::{self as backing, AllocationScheme, Allocator};
@@ -54,8 +54,6 @@ pub(crate) struct Memory {
     /// Those of `logical`.
     device: &'static Device,
     vk: &'static ash::Device,
-    /// The logical device that tries imports first, once one has needed it.
-    taster: OnceLock<Result<ash::Device>>,
     allocator: Mutex<Allocator>,
     pools: [Mutex<Pool<Block>>; 3],
     /// For each heap, the memory types that will do, best first.
@@ -114,7 +112,6 @@ impl Memory {
             logical,
             device,
             vk,
-            taster: OnceLock::new(),
             allocator: Mutex::new(allocator),
             pools: Default::default(),
             imports: AtomicU32::new(0),

@@ -32,7 +32,11 @@ struct Relay {
 impl Relay {
     fn new(device: &'static Device) -> Result<&'static Self> {
         let _call = exit::DriverCall::to_create();
-        let (vk, family) = (device.open_spare()?, device.runtime().queue_family as u32);
+        let family = device.runtime().queue_family as u32;
+        let queue = vk::DeviceQueueCreateInfo::default()
+            .queue_family_index(family)
+            .queue_priorities(&[0.5]);
+        let vk = device.probe.create_device(device.instance(), &[queue])?;
         let mut kind =
             vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE);
         let info = vk::SemaphoreCreateInfo::default().push_next(&mut kind);

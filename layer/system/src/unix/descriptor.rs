@@ -20,7 +20,7 @@ pub enum Kind {
     Memory(u64),
     /// A device, or one of the kernel's objects.
     Object,
-    /// What no driver exports: a pipe, a socket, a terminal, a folder or an empty file.
+    /// What no driver exports: a pipe, a socket, a terminal, `/dev/null`, a folder or an empty file.
     Other,
 }
 
@@ -56,6 +56,12 @@ impl Descriptor {
         match FileType::from_raw_mode(status.st_mode) {
             FileType::RegularFile | FileType::Unknown if status.st_size > 0 => {
                 Kind::Memory(status.st_size as u64)
+            }
+            // Linux's first group of devices is `/dev/null` and its kin.
+            FileType::CharacterDevice
+                if !cfg!(target_os = "macos") && rustix::fs::major(status.st_rdev as _) == 1 =>
+            {
+                Kind::Other
             }
             FileType::CharacterDevice if !self.0.is_terminal() => Kind::Object,
             FileType::Unknown => Kind::Object,
@@ -103,6 +109,15 @@ mod tests {
     use std::io::Write;
 
     use super::*;
+
+    #[test]
+    #[cfg(target_os = "linux")]
+    fn the_null_device_is_no_drivers() {
+        assert_eq!(
+            Descriptor(std::fs::File::open("/dev/null").unwrap().into()).kind(),
+            Kind::Other
+        );
+    }
 
     #[test]
     fn a_loan_that_fails_is_closed_once() {
