@@ -50,6 +50,15 @@ pub fn mend(func: &mut Function, target: &Target, arguments: &mut Arguments) {
     let has_rough_roots = |ty| ty == Type::F32 && !target.can(Capabilities::ACCURATE_ROOTS);
     rewrite(func, |b, _, inst| match inst.op {
         Op::Unary(UnaryOp::Sqrt) if has_rough_roots(inst.ty) => Some(refined_root(b, inst.args[0])),
+        Op::Unary(op @ (UnaryOp::Log | UnaryOp::Log2))
+            if inst.ty == Type::F32 && target.workarounds().flush_logarithms =>
+        {
+            let bits = b.bitcast(Type::I32, inst.args[0]);
+            let is_tiny = b.compare_const(CompareOp::ULt, bits, f32::MIN_POSITIVE.to_bits().into());
+            let of_zero = b.constant(inst.ty, f32::NEG_INFINITY.to_bits().into());
+            let ordinary = b.unary(op, inst.args[0]);
+            Some(b.select(is_tiny, of_zero, ordinary))
+        }
         _ if inst.flags.contains(FloatFlags::FAST) => None,
         Op::Unary(UnaryOp::Rsqrt) if has_rough_roots(inst.ty) => {
             Some(total_inverse_root(b, inst.args[0]))

@@ -136,6 +136,8 @@ bitflags::bitflags! {
         const LOOSE_VOLATILE = 1 << 19;
         /// Making a 64-bit value of four 16-bit ones ends the process.
         const PACKED_SHORTS = 1 << 28;
+        /// The logarithm of a denormal is neither right nor that of zero.
+        const DENORMAL_LOG = 1 << 29;
     }
 
     /// The classes of fault that shaders look for. Any other needs `BOUNDS`, which keeps the

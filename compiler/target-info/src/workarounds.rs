@@ -58,6 +58,8 @@ pub struct Workarounds {
     pub scale_division: bool,
     /// Convert the halves of an unsigned word to floats apart, and add them.
     pub convert_by_halves: bool,
+    /// Test the operand of a logarithm for zero and denormals.
+    pub flush_logarithms: bool,
     /// Round 32-bit floats to whole numbers by addition.
     pub round_32_by_addition: bool,
     /// Round 64-bit floats to whole numbers by addition.
@@ -98,6 +100,7 @@ impl Target {
             hide_bounds: has(Quirks::FOLDS_BOUNDS),
             scale_division: has(Quirks::DIVIDE_RANGE),
             convert_by_halves: has(Quirks::UNSIGNED_TO_FLOAT),
+            flush_logarithms: has(Quirks::DENORMAL_LOG),
             round_32_by_addition: has(Quirks::BAD_ROUND_32),
             round_64_by_addition: has(Quirks::BAD_ROUND_64),
             modes_for_all_widths: has(Quirks::TIED_MODES),

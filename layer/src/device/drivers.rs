@@ -57,6 +57,7 @@ pub(super) fn look_up(probe: &Probe) -> Known {
                 | Quirks::LOOP_CAP
                 | Quirks::BAD_UNROLL
                 | Quirks::FOLDS_ZERO
+                | Quirks::DENORMAL_LOG
                 | Quirks::WIDE_FENCE;
             known.quirks.set(old, release < SOUND_LAVAPIPE);
             known.quirks |= Quirks::WIDE_SUB_GROUP_BARRIER | Quirks::COARSE_FILTER;
@@ -72,7 +73,7 @@ pub(super) fn look_up(probe: &Probe) -> Known {
         }
         DriverId::GOOGLE_SWIFTSHADER => {
             known.quirks |= Quirks::LOOP_BREAK | Quirks::SMALL_FRAME | Quirks::SIGN_BY_TYPE;
-            known.quirks |= Quirks::UNSIGNED_TO_FLOAT | Quirks::MANY_PATHS;
+            known.quirks |= Quirks::UNSIGNED_TO_FLOAT | Quirks::MANY_PATHS | Quirks::DENORMAL_LOG;
             known.quirks -= Quirks::DIVIDE_RANGE;
             known.capabilities = Capabilities::ACCURATE_ROOTS;
         }
@@ -130,7 +131,10 @@ mod tests {
         let new = lavapipe(c"Mesa 26.2.3 (LLVM 23.1.1)");
         let both = Quirks::WIDE_SUB_GROUP_BARRIER | Quirks::COARSE_FILTER | Quirks::BAD_ROUND_64;
         let loops = Quirks::LOOP_BREAK | Quirks::LOOP_CAP | Quirks::BAD_UNROLL;
-        assert_eq!(old, both | loops | Quirks::FOLDS_ZERO | Quirks::WIDE_FENCE);
+        assert_eq!(
+            old,
+            both | loops | Quirks::DENORMAL_LOG | Quirks::FOLDS_ZERO | Quirks::WIDE_FENCE
+        );
         assert_eq!(new, both | Quirks::UNIFORM_LOAD);
         assert_eq!(lavapipe(c"Mesa 24.0.5"), old | new);
         assert_eq!(lavapipe(c""), old | new);

@@ -81,3 +81,20 @@ fn an_unknown_driver_is_measured_once() {
         assert_eq!(again, None);
     }
 }
+
+#[test]
+fn the_relaxed_logarithm_of_a_denormal_is_right_or_that_of_zero() {
+    run(|rig| {
+        let source = "kernel void k(global float *x) { x[1] = log2(x[0]); x[2] = log(x[0]); }";
+        let mut values = vec![f32::from_bits(0x1000), 0.0, 0.0];
+        rig.launch(
+            &rig.kernel(source, "-cl-unsafe-math-optimizations"),
+            &[1],
+            &[],
+            &mut [&mut values],
+        );
+        for (found, right) in [(values[1], -137.0), (values[2], -137.0 * 2f32.ln())] {
+            assert!(found == f32::NEG_INFINITY || (found - right).abs() < 1e-3, "{found}");
+        }
+    });
+}
