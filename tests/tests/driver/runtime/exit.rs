@@ -60,7 +60,7 @@ fn other_threads_are_held_while_the_driver_is_torn_down() {
         thread::sleep(Duration::from_millis(2500));
         assert!(LAUNCHES.load(SeqCst) <= before + 1);
     }
-    for (delay, case) in [(0, Case::default()), (3, discrete())] {
+    for (delay, case) in [(0, Case::default()), (7, Case::default()), (3, discrete())] {
         case.run_bare(|| {
             atexit(last);
             let _rig = Rig::open();
