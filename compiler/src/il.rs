@@ -11,7 +11,7 @@ use crate::{Built, Language, Object, ObjectKind, Options, floats, guard};
 /// Why bytes are not a SPIR-V module.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("invalid SPIR-V: {0}")]
-pub struct IlError(#[from] read::Error);
+pub struct IlError(read::Error);
 
 /// A well-formed SPIR-V module.
 #[derive(Debug)]
@@ -26,7 +26,7 @@ impl Il {
 
     /// Checks the bytes given to `clCreateProgramWithIL`.
     pub fn parse(bytes: &[u8]) -> Result<Self, IlError> {
-        Ok(Self(Binary::parse(bytes)?))
+        Binary::parse(bytes).map(Self).map_err(IlError)
     }
 
     /// The size in bytes of the specialisation constant with this id, if there is one.

@@ -126,7 +126,7 @@ impl Memory {
         all.filter(move |index| bits & (1 << index) != 0)
     }
 
-    /// A refusal can leave the driver believing that memory is full, until it sees some freed.
+    /// After a refusal the driver takes its heap for full, until it sees some of it freed.
     fn ballast(&self, memory_types: u32) -> Vec<Ballast<'_>> {
         let allocate = |memory_type| {
             let info = allocation_info(BALLAST_BYTES, memory_type);

@@ -20,7 +20,7 @@ static int4 image_size(ACCESS IMAGE image) {
 
 void __image_fault(ACCESS IMAGE image, int4 at, bool written) IR("image_fault");
 
-// Tells the memory checker, if it is on, of a position outside the image.
+// Tells the checker, if it is on, of a position outside the image.
 static void image_check(ACCESS IMAGE image, int4 at, int4 size, bool written) {
     if (__is_checked() && !image_contains(at, size))
         __image_fault(image, at, written);
