@@ -1,7 +1,6 @@
 //! Floating-point arithmetic: fusing where the language allows it, and mending where a driver
 //! is less exact than OpenCL.
 
-use cranelift_entity::SecondaryMap;
 use vkcl_ir::{
     BinaryOp, Builder, CastOp, CompareOp, FloatFlags, Function, Inst, Op, Scalar, Type, UnaryOp,
     Value, eval,
@@ -9,7 +8,7 @@ use vkcl_ir::{
 
 use crate::arguments::Arguments;
 use crate::bits::{halves, int_like, join};
-use crate::rewrite::{instructions, rewrite};
+use crate::rewrite::{count_uses, rewrite};
 use crate::{Capabilities, FieldSource, Target};
 
 /// Fuses products into the sums that use them. The driver is forbidden to, because the only way
@@ -19,10 +18,7 @@ use crate::{Capabilities, FieldSource, Target};
 pub fn contract(func: &mut Function) {
     let may_fuse = |inst: &Inst| inst.flags.intersects(FloatFlags::CONTRACT | FloatFlags::FAST);
     let is_sum = |inst: &Inst| matches!(inst.op, Op::Binary(BinaryOp::FAdd | BinaryOp::FSub));
-    let mut uses = SecondaryMap::<Value, u32>::new();
-    for (_, inst) in instructions(func) {
-        inst.args.iter().for_each(|&arg| uses[arg] += 1);
-    }
+    let uses = count_uses(func);
     rewrite(func, |b, _, inst| {
         if !is_sum(inst) || !may_fuse(inst) {
             return None;

@@ -20,8 +20,8 @@ use crate::{
 /// The names of this crate's passes, a line for each phase.
 #[rustfmt::skip]
 const PASSES: &[&str] = &[
-    "check", "launch", "is_constant", "idioms", "throughput", "shuffles", "images", "printf", "trap",
-    "contract",
+    "check", "launch", "is_constant", "idioms", "logic", "throughput", "shuffles", "images", "printf",
+    "trap", "contract",
     "wide_accesses", "copies", "generic", "atomics", "pointers", "fences",
     "expand", "narrow_by_range", "narrow_by_demand", "division", "denormals", "rounding", "floats",
     "strict_fma", "small_idioms",

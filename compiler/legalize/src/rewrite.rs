@@ -89,6 +89,13 @@ pub fn prologue<T>(func: &mut Function, build: impl FnOnce(&mut Builder) -> T) -
     result
 }
 
+/// How often reachable instructions have each value as an operand.
+pub fn count_uses(func: &Function) -> SecondaryMap<Value, u32> {
+    let mut uses = SecondaryMap::new();
+    instructions(func).flat_map(|(_, inst)| &inst.args).for_each(|&arg| uses[arg] += 1);
+    uses
+}
+
 /// Every reachable instruction, after the definitions of its operands.
 pub fn instructions(func: &Function) -> impl Iterator<Item = (Value, &Inst)> {
     let order = Cfg::new(func).order().to_vec();

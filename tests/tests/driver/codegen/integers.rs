@@ -142,3 +142,35 @@ fn a_short_keeps_its_sign_through_a_long_division() {
         });
     }
 }
+
+/// Each is a sum of products, which a GPU's tuning shortens, and changes the next one's third input.
+#[test]
+fn every_bitwise_function_of_three_values() {
+    let formula = |table: u32| {
+        let literal = |row: u32, at| {
+            format!("{}{}", ["~", ""][(row >> at & 1) as usize], ["a", "b", "c"][at])
+        };
+        let rows = (0..8).filter(|row| table >> row & 1 == 1);
+        let products =
+            rows.map(|row| format!(" ^ ({})", [0, 1, 2].map(|at| literal(row, at)).join(" & ")));
+        format!(
+            "a = io[{table}], b = io[{table} + 1]; io[{table}] = d = 0{}; c ^= d;",
+            products.collect::<String>()
+        )
+    };
+    let body: String = (0..256).map(formula).collect();
+    let source = format!("kernel void k(global uint *io) {{ uint a, b, c = io[257], d; {body} }}");
+    vkcl_tests::Case::default().env("VKCL_QUIRKS", "little_tuning").run(|rig| {
+        let mut rng = fastrand::Rng::with_seed(3);
+        let mut io: Vec<_> = (0..258).map(|_| rng.u32(..)).collect();
+        let (mut expected, mut c) = (io.clone(), io[257]);
+        for table in 0..256 {
+            let [a, b] = [io[table], io[table + 1]];
+            let row = |at: u32| (a >> at & 1) | (b >> at & 1) << 1 | (c >> at & 1) << 2;
+            expected[table] = (0..32).map(|at| (table as u32 >> row(at) & 1) << at).sum();
+            c ^= expected[table];
+        }
+        rig.run(&source, &[1], &mut [&mut io]);
+        assert_eq!(io, expected);
+    });
+}
