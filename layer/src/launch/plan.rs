@@ -82,7 +82,7 @@ pub(super) fn sections(
     let traits = kernel.traits()?;
     let mut axes =
         [0, 1, 2].map(|axis| runs(range.global[axis], local[axis], traits.groups.is_seen));
-    let width = regroup::width(kernel.program.gpu.device, &traits, range, local);
+    let width = regroup::width(kernel, &traits, range, local);
     let mut covered = range.global;
     if let Some(size) = width {
         let groups = range.global[0].div_ceil(size.into());

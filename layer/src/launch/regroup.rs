@@ -5,7 +5,7 @@
 
 use super::NdRange;
 use crate::program::Traits;
-use crate::{Device, RuntimeQuirks};
+use crate::{Kernel, RuntimeQuirks};
 
 /// Groups of fewer work-items are packed.
 const SMALL: u64 = 64;
@@ -14,14 +14,17 @@ const PACKED: u64 = 128;
 /// Packing leaves each compute unit this many sub-groups. With fewer, the device has time to spare,
 /// and work-items that take different paths are quicker apart.
 const SUB_GROUPS_PER_UNIT: u64 = 32;
+/// Starting a packed group takes about as long as running a kernel of this many values in it.
+const BRIEF_VALUES: usize = 256;
 
 /// The width of the shader's work-groups, if it is to be regrouped.
 pub(super) fn width(
-    device: &Device,
+    kernel: &Kernel,
     traits: &Traits,
     range: &NdRange,
     local: [u32; 3],
 ) -> Option<u32> {
+    let device = kernel.program.gpu.device;
     let (target, groups) = (device.target(), traits.groups);
     // The lanes of a sub-group share one cap on loops, and those past the end would take scratch.
     if groups.is_relied_on
@@ -32,9 +35,11 @@ pub(super) fn width(
         return None;
     }
     let lanes = u64::from(target.sub_group_size.max(1));
+    // A program that has tried two local sizes will try more, and may be timing them.
+    let is_resized = traits.values > BRIEF_VALUES && kernel.first_local_size(local) != local;
     let [global, local] = [range.global, local.map(u64::from)];
     let items: u64 = local.iter().product();
-    let is_one_size = traits.is_large
+    let is_one_size = (traits.is_large() || is_resized)
         && device.has(RuntimeQuirks::SLOW_PIPELINES)
         && !groups.is_seen
         && global[1..] == [1, 1]

@@ -60,6 +60,7 @@ pub(crate) struct Data {
 struct Compiled {
     traits: OnceLock<Traits>,
     pace: Mutex<Pace>,
+    first_local_size: OnceLock<[u32; 3]>,
     pipelines: Mutex<FxHashMap<Variant, Slot>>,
 }
 
@@ -88,8 +89,15 @@ pub(crate) struct Traits {
     pub memory: MemoryUse,
     /// With local memory, that is all that there is.
     pub groups: GroupUse,
+    /// The size of its optimised function.
+    pub values: usize,
+}
+
+impl Traits {
     /// Whether each shader of it keeps the driver's compiler busy for long.
-    pub is_large: bool,
+    pub fn is_large(&self) -> bool {
+        self.values > SMALL_VALUES
+    }
 }
 
 /// A kernel on one device. It holds no argument values.
@@ -194,19 +202,24 @@ impl Kernel {
             return Ok(traits);
         }
         let executable = &self.program.executable;
-        let (local_bytes, private_bytes, groups, is_large) =
+        let (local_bytes, private_bytes, groups, values) =
             self.program.cache.summary((executable, self.index), || {
                 let _span =
                     vkcl_trace::span(Category::Build, format_args!("optimise {}", self.name()));
                 let MemoryUse { local_bytes, private_bytes } = executable.memory_use(self.index)?;
-                let is_large = executable.optimized(self.index)?.values.len() > SMALL_VALUES;
-                Ok((local_bytes, private_bytes, executable.group_use(self.index)?, is_large))
+                let values = executable.optimized(self.index)?.values.len();
+                Ok((local_bytes, private_bytes, executable.group_use(self.index)?, values))
             })?;
         let memory = MemoryUse { local_bytes, private_bytes };
         let shares = memory.local_bytes > 0
             || self.info().args.iter().any(|arg| arg.kind == ArgKind::Pointer(Space::Local));
         let groups = if shares { GroupUse::ALL } else { groups };
-        Ok(*self.compiled().traits.get_or_init(|| Traits { memory, groups, is_large }))
+        Ok(*self.compiled().traits.get_or_init(|| Traits { memory, groups, values }))
+    }
+
+    /// The local size of its first launch, which may be this one.
+    pub(crate) fn first_local_size(&self, local: [u32; 3]) -> [u32; 3] {
+        *self.compiled().first_local_size.get_or_init(|| local)
     }
 
     pub(crate) fn pace(&self) -> &Mutex<Pace> {

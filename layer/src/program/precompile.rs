@@ -48,7 +48,7 @@ impl Kernel {
 
     fn precompile(&self, (local_size, facts): ([u32; 3], Facts)) -> Result<()> {
         let fits = self.info().required_size.is_none_or(|required| required == local_size);
-        if fits && !self.traits()?.is_large {
+        if fits && !self.traits()?.is_large() {
             let arg_states = vec![0; self.info().args.len()];
             self.pipeline(&Variant::uniform(local_size, arg_states, facts))?;
         }

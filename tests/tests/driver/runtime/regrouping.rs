@@ -63,18 +63,18 @@ fn groups_of_one_that_take_a_lock_do_not_wait_in_step() {
     });
 }
 
-#[test]
-fn a_large_kernel_has_one_shader_for_all_local_sizes() {
-    let steps = "x = x * x + 3 ^ x >> 7;".repeat(900);
+/// Launches a kernel of twice so many steps with four local sizes, and counts its shaders.
+fn expect_shaders(steps: usize, expected: usize) {
+    let text = "x = x * x + 3 ^ x >> 7;".repeat(steps);
     let source = format!(
-        "uint stir(uint x) {{ {steps} return x; }}
+        "uint stir(uint x) {{ {text} return x; }}
         kernel void k(global uint *io) {{ io[get_global_id(0)] = stir(stir(io[get_global_id(0)])); }}"
     );
-    let stir = |x: u32| (0..1800).fold(x, |x, _| x.wrapping_mul(x).wrapping_add(3) ^ x >> 7);
+    let stir = |x: u32| (0..2 * steps).fold(x, |x, _| x.wrapping_mul(x).wrapping_add(3) ^ x >> 7);
     let case = like_a_gpu("").env("VKCL_LOG", "debug").env("VKCL_INLINE_BUDGET", "0");
     let output = case.run(|rig| {
         let kernel = rig.kernel(&source, "");
-        for (global, local) in [(1, 1), (192, 64), (384, 128)] {
+        for (global, local) in [(1, 1), (192, 64), (288, 96), (384, 128)] {
             let io = rig.buffer(&Vec::from_iter(0..400u32));
             kernel.set_args(&[&io]).unwrap();
             rig.queue.launch(&kernel, &[global], &[local]).unwrap();
@@ -83,5 +83,20 @@ fn a_large_kernel_has_one_shader_for_all_local_sizes() {
         }
     });
     let shaders = output.stderr.matches("kernel 'k': a shader").count();
-    assert_eq!(shaders, if output.stderr.contains("LOOP_CAP") { 3 } else { 1 });
+    assert_eq!(shaders, if output.stderr.contains("LOOP_CAP") { 4 } else { expected });
+}
+
+#[test]
+fn a_large_kernel_has_one_shader_for_all_local_sizes() {
+    expect_shaders(900, 1);
+}
+
+#[test]
+fn a_middling_kernel_has_one_shader_for_all_local_sizes_but_its_first() {
+    expect_shaders(100, 2);
+}
+
+#[test]
+fn a_tiny_kernel_keeps_its_local_sizes() {
+    expect_shaders(2, 4);
 }
