@@ -9,6 +9,10 @@ use crate::functions::functions;
 use crate::{Error, Result};
 
 const SCREEN: c_int = 0x800C;
+const DRAWABLE_TYPE: c_int = 0x8010;
+const PBUFFER_BIT: c_int = 4;
+const PBUFFER_HEIGHT: c_int = 0x8040;
+const PBUFFER_WIDTH: c_int = 0x8041;
 const CONTEXT_MAJOR_VERSION: c_int = 0x2091;
 const RESET_NOTIFICATION_STRATEGY: c_int = 0x8256;
 const LOSE_CONTEXT_ON_RESET: c_int = 0x8252;
@@ -27,7 +31,9 @@ functions! {
     struct Functions for "glX";
     ChooseFBConfig(display: Handle, screen: c_int, attributes: *const c_int, count: *mut c_int) -> *const Handle;
     CreateContextAttribsARB(display: Handle, config: Handle, share: Handle, direct: c_int, attributes: *const c_int) -> Handle;
+    CreatePbuffer(display: Handle, config: Handle, attributes: *const c_int) -> Handle;
     DestroyContext(display: Handle, context: Handle);
+    DestroyPbuffer(display: Handle, pbuffer: Handle);
     GetCurrentContext() -> Handle;
     GetCurrentDisplay() -> Handle;
     GetCurrentDrawable() -> Handle;
@@ -47,6 +53,9 @@ pub(super) struct Glx {
     glx: &'static Functions,
     display: Display,
     context: Handle,
+    /// Nothing is drawn in it. NVIDIA's driver crashes in making a context current with no drawable,
+    /// once that has used a framebuffer object.
+    pbuffer: Handle,
 }
 
 impl Glx {
@@ -58,22 +67,25 @@ impl Glx {
         let display = unsafe { Display::new(display) }?;
         // Errors that the application has earned are its own to hear of.
         display.synchronize();
-        let context = display.quietly(|| {
-            let context = Self::create(glx, &display, share);
+        let (context, pbuffer) = display.quietly(|| {
+            let made = Self::create(glx, &display, share);
             display.synchronize();
-            context
+            made
         })?;
-        Ok(Self { glx, display, context })
+        Ok(Self { glx, display, context, pbuffer })
     }
 
-    fn create(glx: &Functions, display: &Display, share: Handle) -> Result<Handle> {
+    /// A context and its pbuffer.
+    fn create(glx: &Functions, display: &Display, share: Handle) -> Result<(Handle, Handle)> {
         let (mut screen, mut count) = (-1, 0);
         // SAFETY: the display is open, each answer is one integer, and each list is terminated.
         unsafe {
             if glx.QueryContext(display.handle, share, SCREEN, &raw mut screen) != 0 || screen < 0 {
                 return Err(Error::Context("it is not a context of that X display"));
             }
-            let configs = glx.ChooseFBConfig(display.handle, screen, &0, &raw mut count);
+            let wanted = [DRAWABLE_TYPE, PBUFFER_BIT, 0];
+            let configs =
+                glx.ChooseFBConfig(display.handle, screen, wanted.as_ptr(), &raw mut count);
             let config =
                 *configs.as_ref().ok_or(Error::Context("its screen has no configuration"))?;
             display.free(configs.cast());
@@ -88,10 +100,12 @@ impl Glx {
                 ))
                 .filter(|&it| it != 0)
             };
-            KINDS
+            let context = KINDS
                 .into_iter()
                 .find_map(create)
-                .ok_or(Error::Context("GLX makes no context that shares with it"))
+                .ok_or(Error::Context("GLX makes no context that shares with it"))?;
+            let size = [PBUFFER_WIDTH, 1, PBUFFER_HEIGHT, 1, 0];
+            Ok((context, glx.CreatePbuffer(display.handle, config, size.as_ptr())))
         }
     }
 }
@@ -117,7 +131,8 @@ impl Context for Glx {
             let (context, draw, read) =
                 (glx.GetCurrentContext(), glx.GetCurrentDrawable(), glx.GetCurrentReadDrawable());
             let display = if context == 0 { ours } else { glx.GetCurrentDisplay() };
-            if self.display.quietly(|| glx.MakeContextCurrent(ours, 0, 0, self.context)) == 0 {
+            let enter = || glx.MakeContextCurrent(ours, self.pbuffer, self.pbuffer, self.context);
+            if self.display.quietly(enter) == 0 {
                 return Err(Error::Context("GLX does not make a context current"));
             }
             let _restore = Finally(|| {
@@ -131,9 +146,18 @@ impl Context for Glx {
 
 impl Drop for Glx {
     fn drop(&mut self) {
-        if self.display.is_open() {
-            // SAFETY: the display is open, and the context is current nowhere.
-            unsafe { self.glx.DestroyContext(self.display.handle, self.context) };
+        let Self { glx, display, context, pbuffer } = &*self;
+        if display.is_open() {
+            display.synchronize();
+            // The server may have refused the pbuffer after it was given its name.
+            display.quietly(|| {
+                // SAFETY: the display is open, and the context is current nowhere.
+                unsafe {
+                    glx.DestroyContext(display.handle, *context);
+                    glx.DestroyPbuffer(display.handle, *pbuffer);
+                }
+                display.synchronize();
+            });
         }
     }
 }
