@@ -9,6 +9,7 @@ mod check;
 mod codegen;
 mod differential;
 mod extensions;
+mod faults;
 mod il;
 mod images;
 mod language;

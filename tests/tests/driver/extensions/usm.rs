@@ -7,7 +7,7 @@ use std::ptr::{null, null_mut};
 use std::time::Duration;
 
 use vkcl_tests::sys::*;
-use vkcl_tests::{Case, Context, Device, Info, Kernel, Rig, cl};
+use vkcl_tests::{Case, Context, Device, Info, Kernel, Rig, check, cl};
 
 const HOST: u32 = CL_MEM_TYPE_HOST_INTEL;
 const DEVICE: u32 = CL_MEM_TYPE_DEVICE_INTEL;
@@ -341,5 +341,29 @@ fn two_devices_share_host_allocations_and_copy_between_their_own() {
             // SAFETY: both devices have finished with it.
             assert_eq!(unsafe { common.add(99).read() }, 2 + sharers.len() as u32);
         }
+    });
+}
+
+#[test]
+fn each_kind_survives_faults() {
+    let case = || Case::default().env("VKCL_DISABLE", "unified_memory");
+    crate::faults::survives(case, |rig| {
+        let kernel = rig.context.build(INCREMENT, "")?.kernel("k")?;
+        for kind in kinds(rig.device) {
+            let pointer = match try_allocate(rig, kind, &[0], 256, 0) {
+                Ok(pointer) => pointer,
+                Err(code) => return check("the allocation", code),
+            };
+            // A copy that is still enqueued after an error needs its memory.
+            let found = Box::leak(Box::new([0; 64]));
+            check("the fill", fill(rig, pointer, kind, 256))?;
+            check("the argument", set_pointer(rig, &kernel, 0, pointer))?;
+            rig.queue.launch(&kernel, &[64], &[])?;
+            check("the copy", copy(rig, found.as_mut_ptr(), pointer, 64))?;
+            rig.queue.finish()?;
+            assert_eq!(*found, [kind + 1; 64]);
+            check("the release", free(rig, pointer))?;
+        }
+        Ok(())
     });
 }

@@ -1,4 +1,4 @@
-//! Vulkan calls that fail. The application gets an error or the right data, and nothing hangs.
+//! Buffers, images and queues when Vulkan calls fail.
 
 use std::ops::RangeInclusive;
 
@@ -6,6 +6,7 @@ use vkcl_tests::sys::*;
 use vkcl_tests::{Buffer, Context, Info, Platform, Queue, Result, image_desc};
 
 use super::discrete;
+use crate::faults::{self, assert_expected, survives};
 
 const WORDS: usize = 200_000;
 
@@ -31,39 +32,29 @@ fn work(context: &Context, queue: &Queue, kept: &Buffer<u32>) -> Result {
 }
 
 fn survive(is_fatal: bool) {
-    let is_expected = |error: &vkcl_tests::Error| {
-        let codes =
-            [CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_RESOURCES, CL_BUILD_PROGRAM_FAILURE];
-        assert!(codes.contains(&error.code), "{error}");
-    };
     let device = Platform::all().unwrap()[0].devices().unwrap()[0];
-    let open = || Context::new(&[device]).inspect_err(is_expected);
+    let open = || Context::new(&[device]).inspect_err(assert_expected);
     let context = open().or_else(|_| open()).unwrap();
     let queue = context.queue(device, 0).unwrap();
-    let create = || context.buffer(&[5u32; 64]).inspect_err(is_expected);
+    let create = || context.buffer(&[5u32; 64]).inspect_err(assert_expected);
     let kept = create().or_else(|_| create());
     let first = kept.as_ref().map_err(Clone::clone).and_then(|kept| work(&context, &queue, kept));
     if is_fatal {
-        is_expected(&first.unwrap_err());
+        assert_expected(&first.unwrap_err());
         assert_eq!(queue.finish().unwrap_err().code, CL_OUT_OF_RESOURCES);
         assert_eq!(device.info::<cl_bool>(CL_DEVICE_AVAILABLE).unwrap(), CL_FALSE);
         let fresh = Context::new(&[device]).unwrap();
         assert_eq!(device.info::<cl_bool>(CL_DEVICE_AVAILABLE).unwrap(), CL_TRUE);
         work(&fresh, &fresh.queue(device, 0).unwrap(), &fresh.buffer(&[5; 64]).unwrap()).unwrap();
-        is_expected(&context.buffer(&[5u32; 64]).and_then(|it| queue.read(&it)).unwrap_err());
-    } else if first.inspect_err(is_expected).is_err() {
-        let _ = queue.finish().inspect_err(is_expected);
+        assert_expected(&context.buffer(&[5u32; 64]).and_then(|it| queue.read(&it)).unwrap_err());
+    } else if first.inspect_err(assert_expected).is_err() {
+        let _ = queue.finish().inspect_err(assert_expected);
         work(&context, &queue, &kept.unwrap()).unwrap();
     }
 }
 
-/// Fails each of these calls in turn. Gives how many of them were made.
 fn inject(site: &str, calls: RangeInclusive<u32>) -> usize {
-    let run = |call| {
-        let case = discrete().env("VKCL_FAULT", format!("{site}:{call}")).env("VKCL_LOG", "warn");
-        case.run_bare(|| survive(site == "lose"))
-    };
-    calls.map(run).filter(|output| output.stderr.contains("injecting")).count()
+    faults::inject(discrete, site, calls, || survive(site == "lose")).unwrap()
 }
 
 #[test]
@@ -80,4 +71,25 @@ fn a_submission_that_finds_no_memory_is_tried_again() {
 #[test]
 fn a_lost_device_fails_every_call_that_waits_and_a_new_context_works() {
     assert_eq!(inject("lose", 1..=6), 6);
+}
+
+#[test]
+fn queues_that_wait_for_one_another_survive() {
+    survives(
+        || discrete().env("VKCL_STREAMS", "6"),
+        |rig| {
+            let source = "kernel void k(global uint *p) { p[get_global_id(0)] *= 3; }";
+            let kernel = rig.context.build(source, "")?.kernel("k")?;
+            let other = rig.context.queue(rig.device, 0)?;
+            let numbers = rig.context.buffer(&vec![1u32; WORDS])?;
+            kernel.set_args(&[&numbers])?;
+            let mut last = rig.queue.marker(&[])?;
+            for queue in [&other, &rig.queue, &other, &rig.queue] {
+                last = queue.launch_after(&[&last], &kernel, &[], &[WORDS], &[])?;
+            }
+            other.barrier(&[&last])?;
+            assert!(other.read(&numbers)? == [81; WORDS]);
+            Ok(())
+        },
+    );
 }

@@ -4,7 +4,7 @@ use std::ptr::{null, null_mut};
 
 use vkcl_tests::sys::*;
 use vkcl_tests::vulkan::Vulkan;
-use vkcl_tests::{Buffer, Image, Info, Mem, Rig, cl, create, image_desc, run};
+use vkcl_tests::{Buffer, Image, Info, Mem, Rig, check, cl, create, image_desc, run};
 
 use super::{file_of, foreign_descriptors, is_open, open_descriptors};
 
@@ -224,5 +224,48 @@ fn a_dma_buf_is_a_buffer_or_a_linear_image() {
             fill(value);
             assert_eq!(sum(rig, &plane), 128 * u32::from(value));
         }
+    });
+}
+
+#[test]
+fn an_import_survives_faults() {
+    crate::faults::survives(vkcl_tests::Case::default, |rig| {
+        rig.require(&["cl_khr_external_memory_opaque_fd"]);
+        let vulkan = Vulkan::open(rig.device);
+        let theirs = vulkan.buffer(1000);
+        theirs.bytes.fill(3);
+        let descriptor = vulkan.export(theirs.memory);
+        let ours = match import(rig, OPAQUE, descriptor, 1000) {
+            Ok(ours) => ours,
+            Err(code) => {
+                assert!(is_open(descriptor));
+                return check("the import", code);
+            }
+        };
+        let kernel = rig.context.build(INCREMENT, "")?.kernel("k")?;
+        kernel.set_args(&[&ours])?;
+        let (queue, mem, none) = (rig.queue.raw(), ours.raw(), null_mut());
+        // SAFETY: the list has one object.
+        unsafe {
+            check(
+                "acquiring",
+                call!(
+                    rig,
+                    clEnqueueAcquireExternalMemObjectsKHR_t(queue, 1, &mem, 0, null(), none)
+                ),
+            )?;
+            rig.queue.launch(&kernel, &[1000], &[])?;
+            assert_eq!(rig.queue.read(&ours)?, [4; 1000]);
+            check(
+                "releasing",
+                call!(
+                    rig,
+                    clEnqueueReleaseExternalMemObjectsKHR_t(queue, 1, &mem, 0, null(), none)
+                ),
+            )?;
+        }
+        rig.queue.finish()?;
+        assert_eq!(theirs.bytes[999], 4);
+        Ok(())
     });
 }

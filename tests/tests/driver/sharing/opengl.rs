@@ -2,7 +2,7 @@ use std::ptr::{null, null_mut};
 
 use vkcl_tests::opengl::{Kind, OpenGl, library, with_acquired};
 use vkcl_tests::sys::*;
-use vkcl_tests::{Buffer, Case, Image, Info, Rig, cl, create, run};
+use vkcl_tests::{Buffer, Case, Image, Info, Rig, check, cl, create, run};
 
 const ARRAY_BUFFER: u32 = 0x8892;
 const TEXTURE_2D: u32 = 0x0DE1;
@@ -352,4 +352,38 @@ fn objects_may_be_released_after_the_display_has_been_closed() {
             assert_eq!(code, CL_INVALID_GL_SHAREGROUP_REFERENCE_KHR);
         });
     }
+}
+
+#[test]
+fn a_shared_buffer_survives_faults() {
+    crate::faults::survives(Case::default, |rig| {
+        let gl = OpenGl::new(Kind::Egl);
+        let (&Rig { platform, device, .. }, handle) = (rig, gl.context);
+        let context = gl.opencl_context(platform, device, handle)?;
+        let rig = Rig { queue: context.queue(device, 0)?, context, device, platform };
+        let app = Application { gl, rig };
+        let buffer = match app.share_buffer(app.buffer(&[1, 2]), 2) {
+            Ok(buffer) => buffer,
+            Err(code) => return check("the sharing", code),
+        };
+        let source = "kernel void k(global uint *p) { p[0] += p[1]; }";
+        let kernel = app.rig.context.build(source, "")?.kernel("k")?;
+        kernel.set_args(&[&buffer])?;
+        let (queue, mem) = (app.rig.queue.raw(), buffer.raw());
+        // SAFETY: the list has one object.
+        unsafe {
+            check(
+                "acquiring",
+                cl!(clEnqueueAcquireGLObjects(queue, 1, &mem, 0, null(), null_mut())),
+            )?;
+            app.rig.queue.launch(&kernel, &[1], &[])?;
+            check(
+                "releasing",
+                cl!(clEnqueueReleaseGLObjects(queue, 1, &mem, 0, null(), null_mut())),
+            )?;
+        }
+        app.rig.queue.finish()?;
+        assert_eq!(app.read_buffer(), [3, 2]);
+        Ok(())
+    });
 }

@@ -2,7 +2,7 @@ use std::os::fd::RawFd;
 use std::ptr::{null, null_mut};
 
 use vkcl_tests::sys::*;
-use vkcl_tests::{Event, Queue, Rig, create, run};
+use vkcl_tests::{Case, Event, Queue, Rig, check, create, run};
 
 use super::{foreign_descriptors, is_open, open_descriptors};
 
@@ -205,5 +205,42 @@ fn a_descriptor_that_is_no_semaphore_is_refused_and_left_open() {
             }
         }
         assert_eq!(open_descriptors(), before);
+    });
+}
+
+#[test]
+fn a_wait_ends_whatever_fails_before_its_signal() {
+    crate::faults::survives(Case::default, |rig| {
+        let semaphore = match Semaphore::new(rig, &[]) {
+            Ok(semaphore) => semaphore,
+            Err(code) => return check("the semaphore", code),
+        };
+        let (other, number) = (rig.context.queue(rig.device, 0)?, rig.context.buffer(&[1])?);
+        let kernel =
+            rig.context.build("kernel void k(global int *p) { *p *= 3; }", "")?.kernel("k")?;
+        kernel.set_args(&[&number])?;
+        let (queues, list, none) = ([rig.queue.raw(), other.raw()], &semaphore.1, null_mut());
+        for expected in [3, 9] {
+            // SAFETY: the list has one semaphore.
+            unsafe {
+                check(
+                    "the wait",
+                    call!(
+                        rig,
+                        clEnqueueWaitSemaphoresKHR_t(queues[1], 1, list, null(), 0, null(), none)
+                    ),
+                )?;
+                rig.queue.launch(&kernel, &[1], &[])?;
+                check(
+                    "the signal",
+                    call!(
+                        rig,
+                        clEnqueueSignalSemaphoresKHR_t(queues[0], 1, list, null(), 0, null(), none)
+                    ),
+                )?;
+            }
+            assert_eq!(other.read(&number)?, [expected]);
+        }
+        Ok(())
     });
 }
