@@ -14,7 +14,7 @@ const PACKED: u64 = 128;
 /// Packing leaves each compute unit this many sub-groups. With fewer, the device has time to spare,
 /// and work-items that take different paths are quicker apart.
 const SUB_GROUPS_PER_UNIT: u64 = 32;
-/// Starting a packed group takes about as long as running a kernel of this many values in it.
+/// Below about this many values, the rate at which a device starts groups may bound a kernel.
 const BRIEF_VALUES: usize = 256;
 
 /// The width of the shader's work-groups, if it is to be regrouped.

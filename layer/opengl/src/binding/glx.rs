@@ -53,8 +53,8 @@ pub(super) struct Glx {
     glx: &'static Functions,
     display: Display,
     context: Handle,
-    /// Nothing is drawn in it. NVIDIA's driver crashes in making a context current with no drawable,
-    /// once that has used a framebuffer object.
+    /// Nothing is drawn in it. Where renderbuffers are shared, NVIDIA's driver crashes in making a
+    /// context current with no drawable.
     pbuffer: Handle,
 }
 
