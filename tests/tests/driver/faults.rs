@@ -6,12 +6,7 @@ use vkcl_tests::sys::*;
 use vkcl_tests::{Case, Context, Error, Platform, Result, Rig};
 
 pub fn assert_expected(error: &Error) {
-    let codes = [
-        CL_MEM_OBJECT_ALLOCATION_FAILURE,
-        CL_OUT_OF_RESOURCES,
-        CL_BUILD_PROGRAM_FAILURE,
-        CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
-    ];
+    let codes = [CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_RESOURCES, CL_BUILD_PROGRAM_FAILURE];
     assert!(codes.contains(&error.code), "{error}");
 }
 
@@ -39,7 +34,15 @@ pub fn survives(case: impl Fn() -> Case, work: impl Fn(&Rig) -> Result) {
         let context = Context::new(&[device])?;
         work(&Rig { queue: context.queue(device, 0)?, context, device, platform })
     };
-    let body = || attempt().inspect_err(assert_expected).or_else(|_| attempt()).unwrap();
+    let body = || {
+        if let Err(error) = attempt() {
+            // A queue that waits for another hears of the fault at second hand.
+            if error.code != CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST {
+                assert_expected(&error);
+            }
+            attempt().unwrap();
+        }
+    };
     let made = [("allocate", 1..=14), ("lose", 1..=6)]
         .map(|(site, calls)| inject(&case, site, calls, body));
     assert!(made.iter().flatten().all(|&count| count > 1), "{made:?}");
