@@ -3,10 +3,16 @@
 //! A submission costs the host as much as several commands, and the device a gap. But a command
 //! that stays in the open batch may leave the device idle, and none completes before its batch does.
 
+use std::ops::Range;
 use std::time::{Duration, Instant};
 
 /// In a burst of commands, a batch that is not full is submitted no sooner than this after the last.
 const BURST_GAP: Duration = Duration::from_micros(50);
+/// The gap grows to this share of the burst's length so far. The device then lags by little of the
+/// whole, and a program that is slow to enqueue does not pay a submission for every command.
+const GAP_SHARE: u32 = 8;
+/// But no further than this. A pause of twice as long ends the burst.
+const LONGEST_GAP: Duration = Duration::from_micros(400);
 /// A wait this soon after the first command since the last wait is *prompt*.
 const PROMPT: Duration = Duration::from_micros(25);
 /// After this many prompt waits in a row, the next is expected.
@@ -29,8 +35,8 @@ pub(crate) enum Batching {
 
 #[derive(Default)]
 pub(super) struct Schedule {
-    /// When a batch was last submitted unasked, unless a thread has waited since.
-    burst: Option<Instant>,
+    /// The first and the last of a row of unasked submissions, unless a thread has waited since.
+    burst: Option<Range<Instant>>,
     /// When a batch was last ended for the sake of an awaited command.
     split: Option<Instant>,
     /// When the first command since the last wait had been dealt with.
@@ -50,7 +56,10 @@ impl Schedule {
         self.has_company = self.first.is_some();
         let is_fresh = now - *self.first.get_or_insert(now) < PROMPT;
         let is_held = is_fresh && self.expects_wait();
-        !is_held && self.burst.is_none_or(|last| now - last >= BURST_GAP) && running() <= 1
+        let is_spaced = |&Range { start, end }: &Range<Instant>| {
+            now - end >= ((end - start) / GAP_SHARE).clamp(BURST_GAP, LONGEST_GAP)
+        };
+        !is_held && self.burst.as_ref().is_none_or(is_spaced) && running() <= 1
     }
 
     fn expects_wait(&self) -> bool {
@@ -59,7 +68,8 @@ impl Schedule {
 
     /// Notes a submission that was due, and ran from `start` to `end`.
     pub fn submitted(&mut self, start: Instant, end: Instant) {
-        self.burst = Some(end);
+        let burst = self.burst.take().filter(|burst| start - burst.end < 2 * LONGEST_GAP);
+        self.burst = Some(burst.map_or(start, |burst| burst.start)..end);
         // The time was not the application's.
         self.first = self.first.map(|first| first + (end - start));
     }
@@ -136,6 +146,22 @@ mod tests {
         let mut program = Program::new();
         assert_eq!((0..100).filter(|_| program.enqueue(1)).count(), 4);
         assert!((0..100).all(|_| !program.enqueue(2)));
+    }
+
+    #[test]
+    fn the_intervals_of_a_long_burst_grow_until_it_pauses() {
+        let mut program = Program::new();
+        let mut submissions = |commands, pause| {
+            let enqueue = |_: &u32| {
+                program.pass(pause);
+                program.enqueue(0)
+            };
+            (0..commands).filter(enqueue).count()
+        };
+        assert_eq!(submissions(6, 80), 6);
+        submissions(100, 80);
+        assert_eq!(submissions(100, 80), 20);
+        assert_eq!((submissions(1, 1000), submissions(5, 80)), (1, 5));
     }
 
     #[test]
