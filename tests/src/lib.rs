@@ -28,6 +28,8 @@ mod case;
 #[cfg(target_os = "linux")]
 pub mod opengl;
 pub mod process;
+#[cfg(target_os = "linux")]
+pub mod relay;
 mod rig;
 pub mod sequence;
 #[cfg(target_os = "linux")]

@@ -11,3 +11,8 @@ pub fn resident_kib() -> u64 {
     let field = status.lines().find_map(|line| line.strip_prefix("VmRSS:")?.strip_suffix("kB"));
     field.and_then(|kib| kib.trim().parse().ok()).expect("the status has a size")
 }
+
+/// How many descriptors it has open.
+pub fn open_descriptors() -> usize {
+    fs::read_dir("/proc/self/fd").expect("the system is Linux").count()
+}

@@ -11,9 +11,9 @@ mod semaphores;
 use std::fs::File;
 use std::os::fd::{IntoRawFd, RawFd};
 
-fn open_descriptors() -> usize {
-    std::fs::read_dir("/proc/self/fd").unwrap().count()
-}
+use vkcl_tests::Case;
+use vkcl_tests::process::open_descriptors;
+use vkcl_tests::relay::Relay;
 
 fn file_of(descriptor: RawFd) -> Option<std::path::PathBuf> {
     std::fs::read_link(format!("/proc/self/fd/{descriptor}")).ok()
@@ -40,4 +40,15 @@ fn a_frame_is_drawn_in_vulkan_filtered_and_read_back() {
         rig.require(&["cl_khr_external_memory_opaque_fd"]);
         assert_eq!(frame::round_trip(rig), 333 * 217);
     });
+}
+
+#[test]
+fn words_pass_from_opengl_through_unified_memory_to_vulkan() {
+    for disabled in ["", "unified_memory"] {
+        Case::default().env("VKCL_DISABLE", disabled).run(|rig| {
+            rig.require(&Relay::EXTENSIONS);
+            let relay = Relay::new(rig);
+            (0..10).for_each(|seed| relay.lap(seed));
+        });
+    }
 }
