@@ -23,6 +23,8 @@ enum Experiment {
     Calls,
     /// Times a copy of 256 MiB from the host's memory to the device's, and one back
     Link,
+    /// Times a copy to the device beside one from it, on each pair of queues
+    Duplex,
     /// Shows whether double-precision arithmetic keeps denormals
     Denormals,
     /// Shows whether doubles are rounded to the right whole numbers
@@ -39,6 +41,7 @@ fn main() -> Result<()> {
         Experiment::Pipeline => pipeline(&mut gpu),
         Experiment::Calls => calls(&mut gpu),
         Experiment::Link => link(&mut gpu),
+        Experiment::Duplex => duplex(&mut gpu),
         Experiment::Denormals => denormals(&mut gpu),
         Experiment::Rounding => rounding(&mut gpu),
     }
@@ -174,10 +177,26 @@ fn forbid_inlining(code: &mut [u32]) {
 
 fn link(gpu: &mut Gpu) -> Result<()> {
     const SIZE: usize = 256 << 20;
-    let copies = gpu.record_copies(SIZE)?;
+    let copies = gpu.record_copies(SIZE, 0)?;
     let times: [Duration; 2] = medians(11, |which| gpu.run(copies[which], false))?;
     let [up, down] = times.map(|time| SIZE as f64 / time.as_secs_f64() / 1e9);
     println!("{up:.1} GB/s to the device, {down:.1} GB/s from it");
+    Ok(())
+}
+
+fn duplex(gpu: &mut Gpu) -> Result<()> {
+    const SIZE: usize = 32 << 20;
+    let queues = 0..gpu.queues.len();
+    let copies: Result<Vec<_>> = queues.clone().map(|it| gpu.record_copies(SIZE, it)).collect();
+    let (copies, pairs) =
+        (copies?, queues.clone().flat_map(|a| queues.clone().map(move |b| (a, b))));
+    for (up, down) in pairs.filter(|(up, down)| up != down) {
+        let both = [copies[up][0], copies[down][1]];
+        let choices = [&both[..1], &both[1..], &both];
+        let [there, back, together] = medians(11, |which| gpu.run_together(choices[which], true))?;
+        let [up, down] = [up, down].map(|index| &gpu.queues[index].name);
+        println!("Up on {up}: {there:.2?}. Down on {down}: {back:.2?}. Together: {together:.2?}");
+    }
     Ok(())
 }
 

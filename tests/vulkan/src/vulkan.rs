@@ -7,7 +7,7 @@ use std::fs::{self, File};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
-use ash::vk::{self, MemoryPropertyFlags as Flags};
+use ash::vk::{self, MemoryPropertyFlags as Flags, QueueFlags as Kind};
 use vkcl_client::Pod;
 
 /// Compiles a GLSL compute shader with `glslangValidator`.
@@ -23,16 +23,23 @@ pub fn compile(source: &str) -> Result<Vec<u32>> {
     Ok(ash::util::read_spv(&mut File::open(folder.path().join("comp.spv"))?)?)
 }
 
-/// The first Vulkan device, with its first compute queue.
+/// The first Vulkan device, with up to two queues of each family that can copy.
 pub struct Gpu {
     pub name: String,
     device: ash::Device,
-    queue: vk::Queue,
-    pool: vk::CommandPool,
+    /// The first can compute.
+    pub queues: Vec<Queue>,
     memory: vk::PhysicalDeviceMemoryProperties,
+    _loader: ash::Entry,
+}
+
+pub struct Queue {
+    /// What its family can do, and its index there.
+    pub name: String,
+    handle: vk::Queue,
+    pool: vk::CommandPool,
     done: vk::Semaphore,
     submitted: u64,
-    _loader: ash::Entry,
 }
 
 /// A buffer that the host can see.
@@ -41,9 +48,9 @@ pub struct Buffer<T: 'static> {
     pub contents: &'static mut [T],
 }
 
-/// A recorded dispatch or copy.
+/// A recorded dispatch or copy, and the index of its queue.
 #[derive(Clone, Copy)]
-pub struct Work(vk::CommandBuffer);
+pub struct Work(vk::CommandBuffer, usize);
 
 impl Gpu {
     pub fn open() -> Result<Self> {
@@ -55,12 +62,17 @@ impl Gpu {
             let instance = loader.create_instance(&info, None)?;
             let physical = *instance.enumerate_physical_devices()?.first().context("no device")?;
             let families = instance.get_physical_device_queue_family_properties(physical);
-            let computes =
-                |f: &vk::QueueFamilyProperties| f.queue_flags.contains(vk::QueueFlags::COMPUTE);
-            let family = families.iter().position(computes).context("no compute queue")? as u32;
-            let queues = [vk::DeviceQueueCreateInfo::default()
-                .queue_family_index(family)
-                .queue_priorities(&[1.0])];
+            let flags = |family: u32| families[family as usize].queue_flags;
+            let (mut used, rest): (Vec<_>, Vec<_>) =
+                (0..families.len() as u32).partition(|&it| flags(it).contains(Kind::COMPUTE));
+            ensure!(!used.is_empty(), "no compute queue");
+            used.extend(rest.into_iter().filter(|&it| flags(it).contains(Kind::TRANSFER)));
+            let count = |family: u32| families[family as usize].queue_count.min(2);
+            let create = |&family: &u32| {
+                let info = vk::DeviceQueueCreateInfo::default().queue_family_index(family);
+                info.queue_priorities(&[1.0; 2][..count(family) as usize])
+            };
+            let queues: Vec<_> = used.iter().map(create).collect();
             let has_doubles = instance.get_physical_device_features(physical).shader_float64;
             let features = vk::PhysicalDeviceFeatures::default().shader_float64(has_doubles != 0);
             let mut newer = vk::PhysicalDeviceVulkan12Features::default().timeline_semaphore(true);
@@ -68,22 +80,25 @@ impl Gpu {
                 .queue_create_infos(&queues)
                 .enabled_features(&features);
             let device = instance.create_device(physical, &info.push_next(&mut newer), None)?;
-            let mut timeline =
-                vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE);
+            let open = |(family, index)| -> Result<Queue> {
+                let mut timeline = vk::SemaphoreTypeCreateInfo::default()
+                    .semaphore_type(vk::SemaphoreType::TIMELINE);
+                let done = vk::SemaphoreCreateInfo::default().push_next(&mut timeline);
+                let pool = vk::CommandPoolCreateInfo::default().queue_family_index(family);
+                Ok(Queue {
+                    name: format!("{:?} {index}", flags(family) & !Kind::SPARSE_BINDING),
+                    handle: device.get_device_queue(family, index),
+                    pool: device.create_command_pool(&pool, None)?,
+                    done: device.create_semaphore(&done, None)?,
+                    submitted: 0,
+                })
+            };
+            let places = used.iter().flat_map(|&it| (0..count(it)).map(move |index| (it, index)));
             let properties = instance.get_physical_device_properties(physical);
             Ok(Self {
                 name: properties.device_name_as_c_str()?.to_string_lossy().into_owned(),
-                queue: device.get_device_queue(family, 0),
-                pool: device.create_command_pool(
-                    &vk::CommandPoolCreateInfo::default().queue_family_index(family),
-                    None,
-                )?,
+                queues: places.map(open).collect::<Result<_>>()?,
                 memory: instance.get_physical_device_memory_properties(physical),
-                done: device.create_semaphore(
-                    &vk::SemaphoreCreateInfo::default().push_next(&mut timeline),
-                    None,
-                )?,
-                submitted: 0,
                 device,
                 _loader: loader,
             })
@@ -136,14 +151,16 @@ impl Gpu {
         }
     }
 
-    /// Records a copy of `size` bytes from the host's memory to the device's, and one back.
-    pub fn record_copies(&self, size: usize) -> Result<[Work; 2]> {
+    /// Records a copy of `size` bytes from the host's memory to the device's, and one back, for a queue.
+    pub fn record_copies(&self, size: usize, queue: usize) -> Result<[Work; 2]> {
         let host = self.mapped(&vec![1u8; size], Flags::HOST_CACHED)?.handle;
         let (local, _) = self.allocate(size as u64, Flags::DEVICE_LOCAL, Flags::empty())?;
         let whole = [vk::BufferCopy::default().size(size as u64)];
         let copy = |from, to| {
             // SAFETY: both buffers have `size` bytes.
-            self.work(|commands| unsafe { self.device.cmd_copy_buffer(commands, from, to, &whole) })
+            self.work(queue, |commands| unsafe {
+                self.device.cmd_copy_buffer(commands, from, to, &whole)
+            })
         };
         Ok([copy(host, local)?, copy(local, host)?])
     }
@@ -184,7 +201,7 @@ impl Gpu {
             let write = vk::WriteDescriptorSet::default().dst_set(sets[0]).descriptor_type(kind);
             device.update_descriptor_sets(&[write.buffer_info(&whole)], &[]);
 
-            self.work(|commands| {
+            self.work(0, |commands| {
                 device.cmd_bind_pipeline(commands, point, pipeline);
                 device.cmd_bind_descriptor_sets(commands, point, layout, 0, &sets, &[]);
                 device.cmd_dispatch(commands, groups, 1, 1);
@@ -204,36 +221,46 @@ impl Gpu {
         }
     }
 
-    fn work(&self, record: impl FnOnce(vk::CommandBuffer)) -> Result<Work> {
-        let info = vk::CommandBufferAllocateInfo::default().command_pool(self.pool);
+    fn work(&self, queue: usize, record: impl FnOnce(vk::CommandBuffer)) -> Result<Work> {
+        let info = vk::CommandBufferAllocateInfo::default().command_pool(self.queues[queue].pool);
         // SAFETY: the command buffer is new, and is recorded between its beginning and its end.
         unsafe {
             let commands = self.device.allocate_command_buffers(&info.command_buffer_count(1))?[0];
             self.device.begin_command_buffer(commands, &vk::CommandBufferBeginInfo::default())?;
             record(commands);
             self.device.end_command_buffer(commands)?;
-            Ok(Work(commands))
+            Ok(Work(commands, queue))
         }
     }
 
     /// Submits work and waits for it, by polling or by blocking.
     pub fn run(&mut self, work: Work, poll: bool) -> Result<()> {
-        self.submitted += 1;
-        let (commands, semaphores, values) = ([work.0], [self.done], [self.submitted]);
-        let mut timeline =
-            vk::TimelineSemaphoreSubmitInfo::default().signal_semaphore_values(&values);
-        let submit =
-            vk::SubmitInfo::default().command_buffers(&commands).signal_semaphores(&semaphores);
-        // SAFETY: the command buffer's last run has ended, and `&mut self` owns the queue.
-        unsafe {
-            self.device.queue_submit(
-                self.queue,
-                &[submit.push_next(&mut timeline)],
-                vk::Fence::null(),
-            )?;
-            while poll && self.device.get_semaphore_counter_value(self.done)? < self.submitted {}
-            let wait = vk::SemaphoreWaitInfo::default().semaphores(&semaphores).values(&values);
-            Ok(self.device.wait_semaphores(&wait, u64::MAX)?)
+        self.run_together(&[work], poll)
+    }
+
+    /// The same for several pieces of work, each of which has a queue of its own.
+    pub fn run_together(&mut self, all: &[Work], poll: bool) -> Result<()> {
+        for &Work(commands, queue) in all {
+            let queue = &mut self.queues[queue];
+            queue.submitted += 1;
+            let (commands, semaphores, values) = ([commands], [queue.done], [queue.submitted]);
+            let mut timeline =
+                vk::TimelineSemaphoreSubmitInfo::default().signal_semaphore_values(&values);
+            let submit =
+                vk::SubmitInfo::default().command_buffers(&commands).signal_semaphores(&semaphores);
+            let submit = [submit.push_next(&mut timeline)];
+            // SAFETY: the command buffer's last run has ended, and `&mut self` owns the queue.
+            unsafe { self.device.queue_submit(queue.handle, &submit, vk::Fence::null()) }?;
         }
+        for &Queue { done, submitted, .. } in all.iter().map(|work| &self.queues[work.1]) {
+            let (semaphores, values) = ([done], [submitted]);
+            let wait = vk::SemaphoreWaitInfo::default().semaphores(&semaphores).values(&values);
+            // SAFETY: the semaphore is never destroyed.
+            unsafe {
+                while poll && self.device.get_semaphore_counter_value(done)? < submitted {}
+                self.device.wait_semaphores(&wait, u64::MAX)?;
+            }
+        }
+        Ok(())
     }
 }
