@@ -66,6 +66,8 @@ pub fn run(body: impl FnOnce(&Rig)) -> Output {
 pub struct Case {
     variables: Vec<(&'static str, OsString)>,
     without_loader: bool,
+    /// The command that runs it, if any.
+    tool: Vec<OsString>,
 }
 
 impl Case {
@@ -80,6 +82,12 @@ impl Case {
     #[must_use]
     pub fn without_loader(self) -> Self {
         Self { without_loader: true, ..self }
+    }
+
+    /// Runs it through a command, such as a debugger's. It is skipped if that is not installed.
+    #[must_use]
+    pub fn under(self, tool: &[&str]) -> Self {
+        Self { tool: tool.iter().map(OsString::from).collect(), ..self }
     }
 
     /// Runs `body` with a context and a queue on the first device.
@@ -107,8 +115,14 @@ impl Case {
     }
 
     fn supervise(self, number: &str) -> io::Result<Output> {
-        let folder = tempfile::tempdir()?;
-        let status = self.spawn(number, folder.path())?;
+        let (folder, tool) = (tempfile::tempdir()?, self.tool.first().cloned());
+        let status = match (self.spawn(number, folder.path()), tool) {
+            (Err(error), Some(tool)) if error.kind() == io::ErrorKind::NotFound => {
+                record(number, Some(&format!("there is no {}", tool.display())))?;
+                return Ok(Output { skipped: true, ..Output::default() });
+            }
+            (status, _) => status?,
+        };
         let text = |name| fs::read(folder.path().join(name));
         let stdout = String::from_utf8_lossy(&text("stdout")?).into_owned();
         let stderr = String::from_utf8_lossy(&text("stderr")?).into_owned();
@@ -131,8 +145,8 @@ impl Case {
         fs::write(folder.join("vkcl.icd"), library()?.as_os_str().as_encoded_bytes())?;
         fs::create_dir(folder.join("dump"))?;
         // An emulator of another processor does not follow its program into a child.
-        let mut words =
-            env::var_os("TEST_EMULATOR").into_iter().chain([env::current_exe()?.into()]);
+        let tools = self.tool.into_iter().chain(env::var_os("TEST_EMULATOR"));
+        let mut words = tools.chain([env::current_exe()?.into()]);
         let mut child = Command::new(words.next().expect("there is a program"))
             .args(words)
             .args(["--exact", &test_name(), "--nocapture"])

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::SeqCst};
 use std::thread;
 use std::time::Duration;
 
+use vkcl_tests::sys::{CL_PROFILING_COMMAND_END, CL_QUEUE_PROFILING_ENABLE};
 use vkcl_tests::{Case, Rig, exit};
 
 use super::discrete;
@@ -95,4 +96,14 @@ fn an_exit_handler_may_wait_for_a_thread_that_has_work_to_do() {
         exit(0);
     });
     assert_eq!(output.stdout, "joined\n");
+}
+
+#[test]
+fn a_program_runs_and_ends_under_valgrind() {
+    Case::default().under(&["valgrind", "--tool=none", "--quiet"]).run(|rig| {
+        let queue = rig.context.queue(rig.device, CL_QUEUE_PROFILING_ENABLE).unwrap();
+        let marker = queue.marker(&[]).unwrap();
+        marker.wait().unwrap();
+        assert!(marker.time(CL_PROFILING_COMMAND_END).unwrap() > 0);
+    });
 }
