@@ -3,7 +3,6 @@
 use std::sync::{Arc, Weak};
 
 use opencl_sys::*;
-use smallvec::SmallVec;
 use vkcl_compiler::{ArgInfo, ArgKind, ImageAccess, ImageDim, Space};
 use vkcl_layer::ArgValue;
 
@@ -94,14 +93,19 @@ impl Kernel {
     }
 
     /// The values for a launch on a device.
-    pub(super) fn values(&self, device: &Device) -> Result<SmallVec<[ArgValue; 8]>> {
+    pub(super) fn values(&self, device: &Device) -> Result<Vec<ArgValue>> {
         let resolve = |(index, arg): (usize, &Option<Arg>)| {
             arg.as_ref()
                 .ok_or_else(|| error!(CL_INVALID_KERNEL_ARGS, "it has not been set"))
                 .and_then(|arg| arg.resolve(&self.program.context, device))
                 .map_err(|error| self.name_argument(index, error))
         };
-        self.args.lock().iter().enumerate().map(resolve).collect()
+        let args = self.args.lock();
+        let mut values = Vec::with_capacity(args.len());
+        for arg in args.iter().enumerate() {
+            values.push(resolve(arg)?);
+        }
+        Ok(values)
     }
 
     /// The sum of the sizes of the local arguments that have been set.

@@ -67,7 +67,7 @@ impl Instance {
         Ok(NdRange { dimensions, offset, global, local })
     }
 
-    pub(super) fn command(&self, values: &[ArgValue], range: &NdRange) -> Result<Command> {
+    pub(super) fn command(&self, values: Vec<ArgValue>, range: &NdRange) -> Result<Command> {
         let add = |sum: u64, value: &ArgValue| match value {
             ArgValue::Local(size) => sum.saturating_add(*size),
             _ => sum,
@@ -127,7 +127,7 @@ fn launch_with(
     let kernel = queue.context.member(kernel, "kernel")?;
     let instance = kernel.on(&queue.device)?;
     let values = kernel.values(&queue.device)?;
-    instance.command(&values, &range(instance)?)
+    instance.command(values, &range(instance)?)
 }
 
 fn launch(queue: &Queue, kernel: Handle<Kernel>, sizes: WorkSizes) -> Result<Command> {

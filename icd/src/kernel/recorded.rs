@@ -64,6 +64,6 @@ impl Recorded {
         let instance = self.kernel.on(&self.device)?;
         let range = instance.range(self.sizes)?;
         let values: Option<Vec<_>> = self.values.iter().cloned().collect();
-        values.map(|values| instance.command(&values, &range)).transpose()
+        values.map(|values| instance.command(values, &range)).transpose()
     }
 }

@@ -188,7 +188,7 @@ impl Command {
 impl Recorder<'_> {
     /// Records work, and keeps it until it is complete.
     pub fn run(&mut self, work: &DeviceWork) -> Result<()> {
-        self.keep(work.clone());
+        self.keep_shared(work.clone());
         work(self)
     }
 }

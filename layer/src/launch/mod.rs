@@ -17,6 +17,7 @@ use vkcl_compiler::{ArgUse, FieldSource};
 use vkcl_trace::{Activity, Category};
 
 use crate::memory::ScratchMemory;
+use crate::resource::Footprint;
 use crate::{Access, Command, Error, Hazard, Kernel, Recorder, Result, RuntimeCapabilities, Usage};
 pub use args::{ArgValue, ImageArgument};
 pub(crate) use args::{BoundImage, Descriptor};
@@ -53,25 +54,25 @@ struct Launch {
 impl Command {
     /// Compiles the shader if this variant is new. `args` has one value of the right kind per
     /// argument.
-    pub fn launch(kernel: &Kernel, args: &[ArgValue], range: &NdRange) -> Result<Self> {
+    pub fn launch(kernel: &Kernel, args: Vec<ArgValue>, range: &NdRange) -> Result<Self> {
         if range.global.contains(&0) {
             return Ok(Self::nothing());
         }
-        let mut uses = SmallVec::<[_; 8]>::new();
-        for (index, value) in args.iter().enumerate() {
-            if let Some(used) = value.use_all(Usage::empty()) {
-                used.resource.allocate(kernel.program.gpu)?;
-                uses.push((index, used));
-            }
+        let mut uses = Vec::with_capacity(args.len());
+        for used in args.iter().filter_map(|value| value.use_all(Usage::empty())) {
+            used.resource.allocate(kernel.program.gpu)?;
+            uses.push(used);
         }
         let launch = Arc::new(Launch::new(kernel, args, range)?);
-        let mut command = Self::nothing();
-        command.activity = vkcl_trace::enabled().then(|| Box::new(launch.activity()));
-        for (index, mut used) in uses {
+        let with_memory = (0..).zip(&launch.args).filter(|(_, value)| value.hazard().is_some());
+        for ((index, _), used) in with_memory.zip(&mut uses) {
             used.usage = launch.reach(index);
             used.usage.set(Usage::TRACKS, launch.tracks(index));
-            command.footprint.add(used);
         }
+        let recorded = launch.clone();
+        let mut command = Self::device(move |recorder| recorded.record(recorder));
+        command.activity = vkcl_trace::enabled().then(|| Box::new(launch.activity()));
+        command.footprint = Footprint::of(uses);
         if let Some(data) = kernel.program.data.as_ref().filter(|data| data.is_writable)
             && launch.has_field(FieldSource::ProgramData)
         {
@@ -80,19 +81,18 @@ impl Command {
         command.footprint.is_indirect = launch.is_indirect();
         command.footprint.takes_turns = launch.scratch.is_some()
             || launch.check_plan().is_some_and(|plan| !plan.tracked_args.is_empty())
-            || args.iter().filter_map(ArgValue::image).any(BoundImage::has_shadow);
+            || launch.args.iter().filter_map(ArgValue::image).any(BoundImage::has_shadow);
         if !kernel.program.gpu.device.can(RuntimeCapabilities::LONG_SUBMISSIONS) {
             command.sliceable = Some(launch.clone());
         }
         command.prerequisites.extend(launch.sections.iter().filter_map(|it| it.pending.clone()));
-        command.work = Self::device(move |recorder| launch.record(recorder)).work;
         Ok(command)
     }
 }
 
 impl Launch {
     /// The arguments' memory has been allocated on the kernel's device, and the range is not empty.
-    fn new(kernel: &Kernel, args: &[ArgValue], range: &NdRange) -> Result<Self> {
+    fn new(kernel: &Kernel, args: Vec<ArgValue>, range: &NdRange) -> Result<Self> {
         let (program, traits) = (&kernel.program, kernel.traits()?);
         let local = range.local.or(kernel.info().required_size).unwrap_or_else(|| {
             let limits = Limits::new(program.gpu.device, traits.memory.private_bytes);
@@ -102,10 +102,10 @@ impl Launch {
                 limits.unseen(range.global)
             }
         });
-        let sections = plan::sections(kernel, args, range, local)?;
+        let sections = plan::sections(kernel, &args, range, local)?;
         let for_groups = sections.iter().map(|it| it.scratch_bytes).max().unwrap_or(0);
         let acquire = |budget| {
-            let shadows = Shadows::new(&sections[0], args, for_groups, budget);
+            let shadows = Shadows::new(&sections[0], &args, for_groups, budget);
             let bytes = for_groups.max(shadows.shared.end);
             Ok((shadows, (bytes > 0).then(|| scratch::acquire(program, bytes)).transpose()?))
         };
@@ -115,7 +115,7 @@ impl Launch {
         }?;
         let mut launch = Self {
             kernel: kernel.clone(),
-            args: args.to_vec(),
+            args,
             range: *range,
             local,
             sections,
@@ -125,7 +125,9 @@ impl Launch {
         };
         launch.uses = launch.list_uses();
         // A view that cannot be made is the caller's error, not the event's.
-        for section in &launch.sections {
+        for section in
+            launch.sections.iter().filter(|it| !it.pipeline.interface.bindings.is_empty())
+        {
             launch.descriptors(&section.pipeline)?;
         }
         Ok(launch)

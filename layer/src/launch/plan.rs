@@ -99,11 +99,16 @@ pub(super) fn sections(
     let mut variant = Variant::uniform(local, args::states(kernel, args)?, facts);
     variant.is_regrouped = width.is_some();
 
-    let corners = (0..8).map(|corner: usize| [0, 1, 2].map(|axis| axes[axis][corner >> axis & 1]));
-    corners
-        .filter(|runs| runs.iter().all(|run| run.groups > 0))
-        .map(|runs| section(kernel, args, runs, &mut variant))
-        .collect()
+    let mut sections = SmallVec::new();
+    let along = |axis: usize| axes[axis].iter().filter(|run| run.groups > 0);
+    for &z in along(2) {
+        for &y in along(1) {
+            for &x in along(0) {
+                sections.push(section(kernel, args, [x, y, z], &mut variant)?);
+            }
+        }
+    }
+    Ok(sections)
 }
 
 fn section(

@@ -10,8 +10,6 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Weak};
 
-use smallvec::SmallVec;
-
 use super::{Resource, ResourceState, claim, fetch, missing};
 use crate::lock::Mutex;
 use crate::region::merge;
@@ -96,7 +94,8 @@ impl Use {
 /// All that a command uses.
 #[derive(Clone, Default)]
 pub(crate) struct Footprint {
-    uses: SmallVec<[Use; 4]>,
+    /// On the heap, since a command is moved many times on its way into a stream.
+    uses: Vec<Use>,
     /// Whether it follows pointers that are not among its arguments.
     pub is_indirect: bool,
     /// Whether it uses memory of the runtime's that other queues use too, with no event between
@@ -109,6 +108,11 @@ pub(crate) struct Footprint {
 }
 
 impl Footprint {
+    pub fn of(mut uses: Vec<Use>) -> Self {
+        uses.retain(|used| !used.hull.is_empty());
+        Self { uses, ..Self::default() }
+    }
+
     pub fn add(&mut self, used: Use) {
         if !used.hull.is_empty() {
             self.uses.push(used);
@@ -121,7 +125,7 @@ impl Footprint {
         let uses = steps.iter().flat_map(|step| &step.uses);
         // What one step replaces, an earlier one may have read.
         let weakened = |used: &Use| used.usage & (Usage::READ | Usage::WRITE);
-        let mut uses: SmallVec<[_; 4]> =
+        let mut uses: Vec<_> =
             uses.map(|it| Use::range(it.resource.clone(), weakened(it), it.hull.clone())).collect();
         let identity = |used: &Use| Arc::as_ptr(&used.resource).addr();
         uses.sort_by_key(identity);

@@ -37,6 +37,7 @@ pub(crate) struct Encoder {
     pub(super) signals: Vec<vk::Semaphore>,
     tracker: Tracker,
     kept: Vec<Box<dyn Send>>,
+    shared: Vec<Arc<dyn Send + Sync>>,
     pub(super) epilogues: Vec<Epilogue>,
     /// Whether the host will read what this work writes.
     host_reads: bool,
@@ -70,6 +71,7 @@ impl Encoder {
             signals: Vec::new(),
             tracker: Tracker::default(),
             kept: Vec::new(),
+            shared: Vec::new(),
             epilogues: Vec::new(),
             host_reads: false,
             temporary_bytes: 0,
@@ -104,6 +106,7 @@ impl Encoder {
             self.logical.vk.reset_command_pool(self.pool, vk::CommandPoolResetFlags::empty())
         }?;
         self.kept.clear();
+        self.shared.clear();
         self.signals.clear();
         self.epilogues.clear();
         (self.bound, self.host_reads, self.temporary_bytes) = (vk::Pipeline::null(), false, 0);
@@ -227,6 +230,11 @@ impl Encoder {
     /// Keeps a value alive until the recorded work is complete.
     pub fn keep(&mut self, value: impl Send + 'static) {
         self.kept.push(Box::new(value));
+    }
+
+    /// The same with no allocation, for what every command keeps.
+    pub fn keep_shared(&mut self, value: Arc<dyn Send + Sync>) {
+        self.shared.push(value);
     }
 
     /// Adds to the time that the work should take.

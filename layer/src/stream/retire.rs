@@ -215,9 +215,9 @@ impl Stream {
             // Callbacks and later commands depend on this thread, so it outlives a panic.
             let _ = threads::catch_panic(|| {
                 let oldest = self.next_to_complete();
-                self.flush_unasked();
+                self.flush_unasked(oldest);
                 self.block_on(oldest, Duration::MAX);
-                self.flush_unasked();
+                self.flush_unasked(oldest);
                 self.poll(oldest);
                 Ok(())
             });
@@ -225,10 +225,16 @@ impl Stream {
     }
 
     /// Submits the open batch. One that gathers commands gets its time first, unless it is needed.
-    fn flush_unasked(&self) {
-        let mut state = self.state.lock();
+    ///
+    /// During a burst it is left alone until it is the `oldest`: the application would meet the lock
+    /// and sleep, which costs it several submissions.
+    fn flush_unasked(&self, oldest: u64) {
+        let (mut state, now) = (self.state.lock(), Instant::now());
         if state.open.is_some() && state.watched <= self.retired() {
-            state.schedule.neglected(Instant::now());
+            if oldest <= self.submitted() && state.schedule.is_in_burst(now) {
+                return;
+            }
+            state.schedule.neglected(now);
         }
         if let Some(deadline) = state.open.as_ref().and_then(|batch| batch.gathers_until) {
             let is_unwatched = |state: &mut State| state.watched <= self.retired();

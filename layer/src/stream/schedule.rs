@@ -3,7 +3,6 @@
 //! A submission costs the host as much as several commands, and the device a gap. But a command
 //! that stays in the open batch may leave the device idle, and none completes before its batch does.
 
-use std::ops::Range;
 use std::time::{Duration, Instant};
 
 /// In a burst of commands, a batch that is not full is submitted no sooner than this after the last.
@@ -11,7 +10,7 @@ const BURST_GAP: Duration = Duration::from_micros(50);
 /// The gap grows to this share of the burst's length so far. The device then lags by little of the
 /// whole, and a program that is slow to enqueue does not pay a submission for every command.
 const GAP_SHARE: u32 = 8;
-/// But no further than this. A pause of twice as long ends the burst.
+/// But no further than this. A submission that is later by as much again starts a new burst.
 const LONGEST_GAP: Duration = Duration::from_micros(400);
 /// A wait this soon after the first command since the last wait is *prompt*.
 const PROMPT: Duration = Duration::from_micros(25);
@@ -33,10 +32,23 @@ pub(crate) enum Batching {
     Awaited,
 }
 
+#[derive(Clone, Copy)]
+struct Burst {
+    start: Instant,
+    /// When its next submission may be made.
+    next: Instant,
+}
+
+impl Burst {
+    fn goes_on(&self, now: Instant) -> bool {
+        now < self.next + LONGEST_GAP
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Schedule {
-    /// The first and the last of a row of unasked submissions, unless a thread has waited since.
-    burst: Option<Range<Instant>>,
+    /// A row of unasked submissions, unless a thread has waited since.
+    burst: Option<Burst>,
     /// When a batch was last ended for the sake of an awaited command.
     split: Option<Instant>,
     /// When the first command since the last wait had been dealt with.
@@ -54,12 +66,9 @@ impl Schedule {
     /// submission for both. So while waits have been prompt, commands stay for the next.
     pub fn is_due(&mut self, now: Instant, running: impl FnOnce() -> u64) -> bool {
         self.has_company = self.first.is_some();
-        let is_fresh = now - *self.first.get_or_insert(now) < PROMPT;
-        let is_held = is_fresh && self.expects_wait();
-        let is_spaced = |&Range { start, end }: &Range<Instant>| {
-            now - end >= ((end - start) / GAP_SHARE).clamp(BURST_GAP, LONGEST_GAP)
-        };
-        !is_held && self.burst.as_ref().is_none_or(is_spaced) && running() <= 1
+        let first = *self.first.get_or_insert(now);
+        let is_held = self.expects_wait() && now - first < PROMPT;
+        !is_held && self.burst.is_none_or(|burst| now >= burst.next) && running() <= 1
     }
 
     fn expects_wait(&self) -> bool {
@@ -68,10 +77,16 @@ impl Schedule {
 
     /// Notes a submission that was due, and ran from `start` to `end`.
     pub fn submitted(&mut self, start: Instant, end: Instant) {
-        let burst = self.burst.take().filter(|burst| start - burst.end < 2 * LONGEST_GAP);
-        self.burst = Some(burst.map_or(start, |burst| burst.start)..end);
+        let since = self.burst.filter(|burst| burst.goes_on(start)).map_or(start, |it| it.start);
+        let gap = ((end - since) / GAP_SHARE).clamp(BURST_GAP, LONGEST_GAP);
+        self.burst = Some(Burst { start: since, next: end + gap });
         // The time was not the application's.
         self.first = self.first.map(|first| first + (end - start));
+    }
+
+    /// Whether the application is in the middle of a burst, and so will submit its batch itself.
+    pub fn is_in_burst(&self, now: Instant) -> bool {
+        self.burst.is_some_and(|burst| burst.goes_on(now))
     }
 
     /// Whether to end a batch that has an awaited command. A program that takes an event for every
@@ -162,6 +177,9 @@ mod tests {
         submissions(100, 80);
         assert_eq!(submissions(100, 80), 20);
         assert_eq!((submissions(1, 1000), submissions(5, 80)), (1, 5));
+        assert!(program.0.is_in_burst(program.1));
+        let later = program.pass(1000);
+        assert!(!program.0.is_in_burst(later));
     }
 
     #[test]
