@@ -255,7 +255,7 @@ impl Legalizer<'_> {
         let exchange = passes.run("sub_groups", func, |func| {
             sub_groups::resize(func, *width, local_size[0], interface)
         });
-        if exchange.is_some() || flow::needs_dispatch(func) {
+        if exchange.is_some() || flow::needs_dispatch(func, self.cx.target.workarounds()) {
             passes.run("dispatch", func, |func| flow::dispatch(func, exchange.as_ref()))?;
         }
         passes.run("returns", func, flow::merge_returns);

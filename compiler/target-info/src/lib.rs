@@ -138,6 +138,9 @@ bitflags::bitflags! {
         const PACKED_SHORTS = 1 << 28;
         /// The logarithm of a denormal is neither right nor that of zero.
         const DENORMAL_LOG = 1 << 29;
+        /// Work-items that part in branches over 12 deep stay apart, yet share the registers of
+        /// values that are the same for all.
+        const SPLIT_WARPS = 1 << 30;
     }
 
     /// The classes of fault that shaders look for. Any other needs `BOUNDS`, which keeps the

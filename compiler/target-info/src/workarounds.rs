@@ -43,6 +43,8 @@ pub struct Workarounds {
     pub hide_small_negations: bool,
     /// In a kernel with a 64-bit division, extend small integers with operations on words.
     pub extend_in_words: bool,
+    /// Nest no deeper than a kernel with a barrier may.
+    pub always_converge: bool,
     /// Give signed minima, maxima and conversions a signed type.
     pub use_signed_types: bool,
 
@@ -92,6 +94,7 @@ impl Target {
             hide_small_negations: has(Quirks::SMALL_NEGATION),
             hide_packing: has(Quirks::PACKED_SHORTS),
             extend_in_words: has(Quirks::SMALL_EXTENSION),
+            always_converge: has(Quirks::SPLIT_WARPS),
             test_bounds_for_nan: has(Quirks::SIGNALLING_BOUNDS),
             convert_longs_in_words: has(Quirks::LONG_TO_FLOAT),
             fence_volatile: has(Quirks::LOOSE_VOLATILE) && !has(Quirks::WIDE_FENCE),

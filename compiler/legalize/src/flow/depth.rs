@@ -16,6 +16,8 @@
 use vkcl_ir::{Block, Function, Op};
 
 use super::nesting::Nesting;
+use super::{merge_returns, split_switches};
+use crate::Workarounds;
 use crate::rewrite::instructions;
 
 /// How deeply a shader's selections and loops may nest. Lavapipe miscomputes past 80 levels, which
@@ -23,9 +25,9 @@ use crate::rewrite::instructions;
 pub const MAX_DEPTH: u32 = 16;
 
 /// The same where work-items must come together again. Past 12 divergent levels NVIDIA's compiler
-/// lets some go on alone, through a barrier. Unless loops need the last two, they are left for the
-/// branches that a driver adds.
-const MAX_CONVERGENT_DEPTH: u32 = 12;
+/// lets some go on alone: through a barrier, or to step a counter that their whole warp shares.
+/// Unless loops need the last two, they are left for the branches that a driver adds.
+pub const MAX_CONVERGENT_DEPTH: u32 = 12;
 const USUAL_CONVERGENT_DEPTH: u32 = 10;
 
 pub fn must_converge_for(op: Op) -> bool {
@@ -41,19 +43,37 @@ fn must_converge(func: &Function) -> bool {
 
 /// How many nested loops are sure to fit, with a guard and a branch in the innermost.
 pub fn max_loop_depth(func: &Function) -> u32 {
-    (if must_converge(func) { MAX_CONVERGENT_DEPTH } else { MAX_DEPTH } - 2) / 2
+    loops_within(if must_converge(func) { MAX_CONVERGENT_DEPTH } else { MAX_DEPTH })
 }
 
-fn depth_limit(func: &Function, nesting: &Nesting) -> u32 {
-    if !must_converge(func) {
+fn loops_within(depth: u32) -> u32 {
+    (depth - 2) / 2
+}
+
+/// Whether a function's loops, which nest this many deep, can stay loops.
+pub fn loops_fit(func: &Function, loops: u32, workarounds: Workarounds) -> bool {
+    // Undoing loops is costly, and a nest such as a convolution's has few guards. So it is measured.
+    let is_shallow = || {
+        let mut func = func.clone();
+        merge_returns(&mut func);
+        split_switches(&mut func);
+        let nesting = Nesting::new(&func, !workarounds.exit_loops_at_header);
+        nesting.nodes[Function::ENTRY].height <= MAX_CONVERGENT_DEPTH
+    };
+    let is_sure = !workarounds.always_converge || loops <= loops_within(MAX_CONVERGENT_DEPTH);
+    loops <= max_loop_depth(func) && (is_sure || is_shallow())
+}
+
+fn depth_limit(func: &Function, nesting: &Nesting, workarounds: Workarounds) -> u32 {
+    if !workarounds.always_converge && !must_converge(func) {
         return MAX_DEPTH;
     }
     let loops = nesting.loops.headers().iter().map(|&it| nesting.loops.around(it).count()).max();
     (2 * loops.unwrap_or(0) as u32 + 2).max(USUAL_CONVERGENT_DEPTH)
 }
 
-pub fn limit_depth(func: &Function, nesting: &mut Nesting) {
-    let limit = depth_limit(func, nesting);
+pub fn limit_depth(func: &Function, nesting: &mut Nesting, workarounds: Workarounds) {
+    let limit = depth_limit(func, nesting, workarounds);
     if nesting.nodes[Function::ENTRY].height <= limit {
         return;
     }

@@ -8,7 +8,7 @@ use cranelift_entity::EntitySet;
 use vkcl_ir::{Block, Edge, Function, Terminator, Value};
 
 use super::bypass::add_bypasses;
-use super::depth::limit_depth;
+use super::depth::{MAX_CONVERGENT_DEPTH, limit_depth};
 use super::escaping::find_escaping;
 use super::nesting::Nesting;
 use super::statement::{Arm, Flag, Statement};
@@ -27,7 +27,12 @@ impl Structure {
     /// Structures a function that has been through [`Phase::Flow`](crate::Phase::Flow).
     pub(crate) fn new(func: &Function, workarounds: Workarounds) -> Self {
         let mut nesting = Nesting::new(func, !workarounds.exit_loops_at_header);
-        limit_depth(func, &mut nesting);
+        limit_depth(func, &mut nesting, workarounds);
+        let depth = nesting.nodes[Function::ENTRY].height;
+        debug_assert!(
+            depth <= MAX_CONVERGENT_DEPTH || !workarounds.always_converge,
+            "{depth} deep"
+        );
         let writer = Writer { func, nesting, checks_loops: workarounds.report_cut_loops };
         let mut body = writer.sequence(Step::Node(Function::ENTRY));
         if workarounds.bypass_selections {

@@ -1,7 +1,7 @@
 //! Control flow that would nest past what drivers take, if it were written out as it stands.
 
 use super::native_and_emulated;
-use vkcl_tests::Rig;
+use vkcl_tests::{Case, Rig};
 
 /// Past Mesa's 80 levels.
 const LINKS: u32 = 130;
@@ -121,6 +121,24 @@ fn nested_loops_make_every_pass() {
     let body = opening + &"}".repeat(LOOPS as usize);
     let expected = |x| if x < LOOPS { 2 * LOOPS - x + 1 } else { LOOPS };
     native_and_emulated(|rig| check(rig, LOOPS, &body, expected));
+}
+
+/// The reason for the `SPLIT_WARPS` quirk. With six or seven loops, it has some of them undone.
+#[test]
+fn a_shared_counter_is_stepped_once_for_work_items_that_went_deep() {
+    const LEVELS: u32 = 15;
+    for loops in [1, 5, 6, 7] {
+        let inner = chain(loops - 1, |n| format!("for (uint i{n} = 0; i{n} <= table[0]; i{n}++)"));
+        let opening = chain(LEVELS, |n| format!("if (x != table[{n}]) {{"));
+        let closing = chain(LEVELS, |n| format!("r += table[{n}]; }}"));
+        let body = format!(
+            "for (uint i = 0; i < table[3]; i++, r += 1000 * i) {inner} {{ {opening} {closing} }}"
+        );
+        let expected = |x: u32| 6000 + 3 * (LEVELS - x.min(LEVELS)..LEVELS).sum::<u32>();
+        for quirks in ["", "split_warps"] {
+            Case::default().env("VKCL_QUIRKS", quirks).run(|rig| check(rig, 20, &body, expected));
+        }
+    }
 }
 
 #[test]

@@ -34,15 +34,16 @@ use vkcl_ir::{BinaryOp, Block, Builder, Edge, Function, Inst, Op, Terminator, Ty
 use self::registers::{Registers, get, set};
 use self::scheduler::Scheduler;
 use self::segments::{Level, Segments, loop_heights};
-use super::depth::max_loop_depth;
-use crate::Error;
+use super::depth::loops_fit;
 use crate::sub_groups::Exchange;
+use crate::{Error, Workarounds};
 
 /// Whether a reducible function has routines, or loops that nest too deeply.
-pub fn needs_dispatch(func: &Function) -> bool {
+pub fn needs_dispatch(func: &Function, workarounds: Workarounds) -> bool {
     let cfg = Cfg::new(func);
     let heights = loop_heights(&Loops::new(&cfg, &Dominators::new(&cfg)));
-    routine_entries(func).next().is_some() || heights.values().max() > Some(&max_loop_depth(func))
+    let loops = heights.values().copied().max().unwrap_or(0);
+    routine_entries(func).next().is_some() || !loops_fit(func, loops, workarounds)
 }
 
 /// Makes a state machine of a reducible function. The result is reducible too.
