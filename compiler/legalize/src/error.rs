@@ -11,6 +11,10 @@ pub const MAX_INSTRUCTIONS: usize = 400_000;
 /// frame is limited. SwiftShader allows 512 KiB, and spends nearly 128 bytes on each such word.
 pub const MAX_ACCESSED_WORDS: u32 = 4000;
 
+/// The most branches that a shader's flags may live through in all, where each costs the driver an
+/// identifier. SwiftShader has four million for these and for everything else.
+pub const MAX_FLAG_SPANS: u64 = 2_000_000;
+
 /// Why a kernel cannot run on a device.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Error {
@@ -29,4 +33,9 @@ pub enum Error {
          is {MAX_ACCESSED_WORDS}"
     )]
     Frame(u32),
+    /// Its control flow would exhaust the driver's identifiers.
+    #[error(
+        "the kernel's jumps pass over {0} branches in all, and this driver's limit is {MAX_FLAG_SPANS}"
+    )]
+    Jumps(u64),
 }

@@ -104,6 +104,9 @@ fn lower(
         legalizer.run(phase, &mut func)?;
     }
     let structure = Structure::new(&func, target.workarounds());
+    if target.workarounds().bypass_selections {
+        flow::check_spans(&structure.body)?;
+    }
     let Legalizer { local_size, images, mut interface, .. } = legalizer;
     interface.sub_group_size = uses_sub_groups(&func).then_some(width.real);
     Ok(Legalized { func, structure, local_size, images, interface })

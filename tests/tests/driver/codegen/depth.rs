@@ -1,6 +1,7 @@
 //! Control flow that would nest past what drivers take, if it were written out as it stands.
 
 use super::native_and_emulated;
+use vkcl_tests::sys::CL_OUT_OF_RESOURCES;
 use vkcl_tests::{Case, Rig};
 
 /// Past Mesa's 80 levels.
@@ -102,6 +103,20 @@ fn a_loop_has_a_long_row_of_selections() {
 fn a_chain_is_longer_than_spirv_may_nest() {
     let body = chain(1100, |n| format!("if (x == {n}) r = table[{n}] + 2; else ")) + "r = 1;";
     vkcl_tests::run(|rig| check(rig, 1100, &body, |x| if x < 1100 { x + 2 } else { 1 }));
+}
+
+#[test]
+fn a_chain_that_would_exhaust_the_drivers_identifiers_is_refused() {
+    let case = Case::default().env("VKCL_QUIRKS", "many_paths").env("VKCL_LOG", "error");
+    let output = case.run(|rig| {
+        let links = chain(2000, |n| format!("if (x == {n}) p[{n}] = 3; else "));
+        let kernel =
+            rig.kernel(format!("kernel void k(global uint *p) {{ uint x = *p; {links}; }}"), "");
+        let buffer = rig.buffer(&[1u32; 2000]);
+        kernel.set_args(&[&buffer]).unwrap();
+        assert_eq!(rig.queue.launch(&kernel, &[1], &[1]).unwrap_err().code, CL_OUT_OF_RESOURCES);
+    });
+    assert!(output.stderr.contains("jumps pass over"), "{}", output.stderr);
 }
 
 #[test]
