@@ -35,7 +35,7 @@ pub fn by_constants(func: &mut Function) {
 }
 
 /// `x`, negated if `sign` is all ones.
-fn with_sign(b: &mut Builder, x: Value, sign: Value) -> Value {
+pub fn with_sign(b: &mut Builder, x: Value, sign: Value) -> Value {
     let flipped = b.binary(BinaryOp::Xor, x, sign);
     b.binary(BinaryOp::Sub, flipped, sign)
 }

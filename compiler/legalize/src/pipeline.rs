@@ -10,7 +10,9 @@ use crate::error::MAX_INSTRUCTIONS;
 use crate::rewrite::instructions;
 use crate::specialize::{images, launch, printf, trap};
 use crate::sub_groups::{self, Width};
-use crate::workarounds::{bias, fences, frame, small_idioms};
+use crate::workarounds::{
+    bias, fences, frame, long_division, mixed_widths, negations, small_idioms, wide_products,
+};
 use crate::{
     ArgUse, Capabilities, Checks, Context, DataLayout, Error, FieldSource, ImageUse, Interface,
     Phase, Structure, Target, Variant, check, denormals, division, emulate, expand, floats, flow,
@@ -23,8 +25,8 @@ const PASSES: &[&str] = &[
     "check", "launch", "is_constant", "idioms", "logic", "throughput", "shuffles", "images", "printf",
     "trap", "contract",
     "wide_accesses", "copies", "generic", "atomics", "pointers", "fences",
-    "expand", "narrow_by_range", "narrow_by_demand", "division", "denormals", "rounding", "floats",
-    "strict_fma", "small_idioms",
+    "expand", "narrow_by_range", "narrow_by_demand", "division", "long_division", "denormals",
+    "rounding", "floats", "strict_fma", "negations", "wide_products", "mixed_widths", "small_idioms",
     "long_blocks", "layout", "bias",
     "small_integers", "long_integers",
     "reducible", "sub_groups", "dispatch", "returns", "switches",
@@ -104,7 +106,7 @@ fn lower(
         legalizer.run(phase, &mut func)?;
     }
     let structure = Structure::new(&func, target.workarounds());
-    if target.workarounds().bypass_selections {
+    if target.workarounds().limit_flag_spans {
         flow::check_spans(&structure.body)?;
     }
     let Legalizer { local_size, images, mut interface, .. } = legalizer;
@@ -205,6 +207,9 @@ impl Legalizer<'_> {
         passes.run("narrow_by_demand", func, narrow::by_demand);
         passes.clean(func);
         passes.run("division", func, division::by_constants);
+        if workarounds.divide_longs && cx.target.supports(Type::I64) {
+            passes.run("long_division", func, long_division::expand);
+        }
         if *keeps_denormals && !cx.target.can(Capabilities::DENORMALS_64) {
             passes.run("denormals", func, |func| denormals::keep(func, cx.target));
         }
@@ -212,6 +217,26 @@ impl Legalizer<'_> {
         passes.run("floats", func, |func| floats::mend(func, cx.target, arguments));
         if workarounds.strict_as_fma {
             passes.run("strict_fma", func, |func| floats::strict_as_fma(func, arguments));
+        }
+        self.disguise(func);
+    }
+
+    /// Hides from the driver's optimiser what it would get wrong.
+    fn disguise(&mut self, func: &mut Function) {
+        let Self { cx, passes, arguments, local_size, .. } = self;
+        let workarounds = cx.target.workarounds();
+        if workarounds.hide_small_negations {
+            passes.run("negations", func, |func| negations::hide_small(func, arguments));
+        }
+        if workarounds.hide_bounded_negations {
+            passes.run("negations", func, |func| negations::hide_from_bounds(func, arguments));
+        }
+        if workarounds.hide_wide_products {
+            passes.run("wide_products", func, |func| wide_products::hide(func, arguments));
+        }
+        if workarounds.hide_from_wide_rules && mixed_widths::is_at_risk(func) {
+            let ranges = narrow::Ranges::new(func, cx, arguments, *local_size);
+            passes.run("mixed_widths", func, |func| mixed_widths::hide(func, &ranges, arguments));
         }
         passes.run("small_idioms", func, |func| small_idioms::hide(func, workarounds, arguments));
     }

@@ -78,7 +78,7 @@ bitflags::bitflags! {
     /// Faults of a driver that generated code works around. Each workaround is correct on any
     /// driver, but those for `WIDE_` quirks need one that runs sub-groups as a processor's vectors.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-    pub struct Quirks: u32 {
+    pub struct Quirks: u64 {
         /// Lanes that leave a loop early lose their values, unless it is left from its header.
         const LOOP_BREAK = 1 << 0;
         /// A load whose address is the same in all lanes runs even when no lane is active.
@@ -126,8 +126,8 @@ bitflags::bitflags! {
         const UNSIGNED_TO_FLOAT = 1 << 27;
         /// A clamp to [0, 1], and a test that a magnitude is at least zero, forget NaNs.
         const FOLDS_BOUNDS = 1 << 17;
-        /// An 8- or 16-bit integer that lives through a 64-bit division may be extended wrongly.
-        const SMALL_EXTENSION = 1 << 18;
+        /// In a shader with doubles or a 64-bit division, several rewrites of integers are wrong.
+        const MIXED_WIDTHS = 1 << 18;
         /// A minimum or maximum with a signalling NaN is a NaN.
         const SIGNALLING_BOUNDS = 1 << 20;
         /// A 64-bit integer is rounded twice as it becomes a 32-bit float.
@@ -141,6 +141,14 @@ bitflags::bitflags! {
         /// Work-items that part in branches over 12 deep stay apart, yet share the registers of
         /// values that are the same for all.
         const SPLIT_WARPS = 1 << 30;
+        /// A signed word times 2^31, in 64 bits, has the wrong sign.
+        const WIDE_PRODUCT = 1 << 31;
+        /// A test that a 16-bit minimum or maximum equals its constant operand is wrong.
+        const SHORT_BOUNDS = 1 << 23;
+        /// A minimum or maximum of three words forgets to negate an operand.
+        const LOST_NEGATION = 1 << 33;
+        /// Dividing 64-bit integers is a subroutine, and slower than it need be.
+        const SLOW_LONG_DIVISION = 1 << 32;
     }
 
     /// The classes of fault that shaders look for. Any other needs `BOUNDS`, which keeps the

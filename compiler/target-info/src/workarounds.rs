@@ -19,6 +19,8 @@ pub struct Workarounds {
     pub report_cut_loops: bool,
     /// In a loop, give each few selections a way around them that is never taken.
     pub bypass_selections: bool,
+    /// Refuse a kernel whose flags live through millions of branches.
+    pub limit_flag_spans: bool,
     /// Tell the driver to unroll no loop.
     pub forbid_unrolling: bool,
 
@@ -39,10 +41,18 @@ pub struct Workarounds {
     pub hide_byte_swaps: bool,
     /// Hide from the driver that a shift puts two 16-bit values into one word.
     pub hide_packing: bool,
-    /// Hide from the driver that a subtraction negates an 8- or 16-bit value.
+    /// Hide from the driver that an 8- or 16-bit value is a negation.
     pub hide_small_negations: bool,
-    /// In a kernel with a 64-bit division, extend small integers with operations on words.
-    pub extend_in_words: bool,
+    /// Hide from the driver that an operand of a minimum or maximum is a negation.
+    pub hide_bounded_negations: bool,
+    /// Hide from the driver that a 16-bit value is a minimum or maximum.
+    pub hide_short_bounds: bool,
+    /// Hide from the driver the factors near 2^31 of a word that is extended to 64 bits.
+    pub hide_wide_products: bool,
+    /// Divide 64-bit integers without the instruction for it.
+    pub divide_longs: bool,
+    /// In a kernel with doubles or a 64-bit division, disguise what the driver rewrites wrongly.
+    pub hide_from_wide_rules: bool,
     /// Nest no deeper than a kernel with a barrier may.
     pub always_converge: bool,
     /// Give signed minima, maxima and conversions a signed type.
@@ -84,6 +94,7 @@ impl Target {
             exit_loops_at_header: has(Quirks::LOOP_BREAK),
             report_cut_loops: has(Quirks::LOOP_CAP),
             bypass_selections: has(Quirks::MANY_PATHS),
+            limit_flag_spans: has(Quirks::MANY_PATHS),
             forbid_unrolling: has(Quirks::BAD_UNROLL),
             unsigned_offsets: has(Quirks::SLOW_SIGNED_OFFSETS),
             vary_load_addresses: has(Quirks::UNIFORM_LOAD),
@@ -92,8 +103,12 @@ impl Target {
             sub_group_barrier_as_fence: has(Quirks::WIDE_SUB_GROUP_BARRIER),
             hide_byte_swaps: has(Quirks::BYTE_SWAP),
             hide_small_negations: has(Quirks::SMALL_NEGATION),
+            hide_bounded_negations: has(Quirks::LOST_NEGATION),
+            hide_short_bounds: has(Quirks::SHORT_BOUNDS),
+            hide_wide_products: has(Quirks::WIDE_PRODUCT),
             hide_packing: has(Quirks::PACKED_SHORTS),
-            extend_in_words: has(Quirks::SMALL_EXTENSION),
+            divide_longs: has(Quirks::SLOW_LONG_DIVISION),
+            hide_from_wide_rules: has(Quirks::MIXED_WIDTHS),
             always_converge: has(Quirks::SPLIT_WARPS),
             test_bounds_for_nan: has(Quirks::SIGNALLING_BOUNDS),
             convert_longs_in_words: has(Quirks::LONG_TO_FLOAT),

@@ -42,8 +42,9 @@ pub(super) fn look_up(probe: &Probe) -> Known {
             known.capabilities =
                 fused | accurate | Capabilities::ACCURATE_EXP2 | Capabilities::DENORMALS_64;
             known.quirks |= Quirks::BYTE_SWAP | Quirks::SMALL_NEGATION | Quirks::ROUNDING_MODE;
-            known.quirks |= Quirks::FOLDS_BOUNDS | Quirks::SMALL_EXTENSION | Quirks::LOOSE_VOLATILE;
-            known.quirks |= Quirks::SPLIT_WARPS;
+            known.quirks |= Quirks::FOLDS_BOUNDS | Quirks::MIXED_WIDTHS | Quirks::LOOSE_VOLATILE;
+            known.quirks |= Quirks::SPLIT_WARPS | Quirks::WIDE_PRODUCT | Quirks::SHORT_BOUNDS;
+            known.quirks |= Quirks::LOST_NEGATION | Quirks::SLOW_LONG_DIVISION;
             known.runtime = RuntimeCapabilities::LARGE_ALLOCATIONS;
             // It preempts long work, except under the watchdog of Windows.
             known.runtime.set(RuntimeCapabilities::LONG_SUBMISSIONS, !cfg!(windows));

@@ -58,14 +58,15 @@ impl Command {
         if range.global.contains(&0) {
             return Ok(Self::nothing());
         }
-        let mut uses = Vec::with_capacity(args.len());
-        for used in args.iter().filter_map(|value| value.use_all(Usage::empty())) {
+        let (mut uses, mut indices) = (Vec::with_capacity(args.len()), SmallVec::<[_; 16]>::new());
+        for (index, value) in args.iter().enumerate() {
+            let Some(used) = value.use_all(Usage::empty()) else { continue };
             used.resource.allocate(kernel.program.gpu)?;
             uses.push(used);
+            indices.push(index);
         }
         let launch = Arc::new(Launch::new(kernel, args, range)?);
-        let with_memory = (0..).zip(&launch.args).filter(|(_, value)| value.hazard().is_some());
-        for ((index, _), used) in with_memory.zip(&mut uses) {
+        for (index, used) in indices.into_iter().zip(&mut uses) {
             used.usage = launch.reach(index);
             used.usage.set(Usage::TRACKS, launch.tracks(index));
         }

@@ -24,6 +24,8 @@ pub enum Family {
     Deep,
     /// Graphs of functions that call each other
     Calls,
+    /// Rows of short formulas with few variables, and constants that recur
+    Formulas,
 }
 
 impl Family {
@@ -33,6 +35,7 @@ impl Family {
             Self::Mixed => generate::mixed(seed),
             Self::Deep => deep::generate(seed),
             Self::Calls => generate::call_graph(seed),
+            Self::Formulas => generate::formulas(seed),
         }
     }
 }

@@ -25,6 +25,11 @@ fn call_graphs() {
 }
 
 #[test]
+fn formulas() {
+    optimisation_keeps_results(Family::Formulas, 200);
+}
+
+#[test]
 fn a_wrong_result_is_noticed() {
     let source = "kernel void k(global uchar *data, global uchar *in, local uchar *s, int n) {
         *(global ulong *)data = n;

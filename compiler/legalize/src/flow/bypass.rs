@@ -4,6 +4,7 @@
 //! selections in a row take it gigabytes. So a long row is gathered into groups, each behind a guard
 //! that always holds. The search finds the end of a group by the way around it, and only once.
 
+use super::clears::take_outer_clears;
 use super::statement::{Flag, Statement};
 
 /// The most branching statements in a row.
@@ -11,23 +12,14 @@ const GROUP: usize = 4;
 /// A loop with no more selections than this has few enough paths.
 const HARMLESS: usize = 12;
 
-fn lists(statement: &mut Statement) -> Vec<&mut Vec<Statement>> {
-    match statement {
-        Statement::If(_, yes, no) => vec![yes, no],
-        Statement::Guard(_, body) | Statement::Loop(_, body) => vec![body],
-        Statement::Switch(_, arms) => arms.iter_mut().map(|arm| &mut arm.body).collect(),
-        _ => Vec::new(),
-    }
-}
-
 fn branches(statement: &mut Statement) -> bool {
-    !lists(statement).is_empty()
+    !statement.lists().is_empty()
 }
 
 /// A switch counts as many, since it has a path for each arm.
 fn selections(list: &mut [Statement]) -> usize {
     let within = |statement: &mut Statement| {
-        let arms = lists(statement);
+        let arms = statement.lists();
         arms.len().div_ceil(2) + arms.into_iter().map(|arm| selections(arm)).sum::<usize>()
     };
     list.iter_mut().map(within).sum()
@@ -40,13 +32,13 @@ pub fn add_bypasses(list: &mut [Statement]) {
                 group(body);
             }
         } else {
-            lists(statement).into_iter().for_each(|inner| add_bypasses(inner));
+            statement.lists().into_iter().for_each(|inner| add_bypasses(inner));
         }
     }
 }
 
 fn group(list: &mut Vec<Statement>) {
-    list.iter_mut().flat_map(lists).for_each(group);
+    list.iter_mut().flat_map(Statement::lists).for_each(group);
     // A group's values are cleared before it, and a loop that is left at its start still needs them.
     let kept = usize::from(matches!(list.first(), Some(Statement::Guard(Flag::Leaving(_), _))));
     while list[kept..].iter_mut().map(branches).filter(|&it| it).count() > GROUP {
@@ -55,6 +47,8 @@ fn group(list: &mut Vec<Statement>) {
             count += usize::from(branches(&mut statement));
             members.push(statement);
             if count == GROUP {
+                // On the way around the group they would not be cleared, as far as the driver can tell.
+                list.append(&mut take_outer_clears(&mut members));
                 list.push(Statement::Guard(Flag::Always, std::mem::take(&mut members)));
                 count = 0;
             }

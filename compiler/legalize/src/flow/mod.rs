@@ -4,6 +4,7 @@
 //! the source nests, the result nests at most [`MAX_DEPTH`] deep.
 
 mod bypass;
+mod clears;
 mod depth;
 mod dispatch;
 mod escaping;

@@ -1,7 +1,7 @@
 //! Refuses control flow that would exhaust SwiftShader's identifiers.
 //!
 //! Its optimiser takes one for each variable at each join that the variable lives through, and
-//! crashes when it has none left. The flags of a long chain all live through most of it.
+//! crashes when it has none left. The flags of a ladder of labels all live through much of it.
 
 use rustc_hash::FxHashMap;
 

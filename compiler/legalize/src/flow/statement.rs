@@ -53,3 +53,15 @@ pub enum Statement {
     /// Reports to the status word if the driver no longer repeats loops. It follows each loop.
     CheckEnded,
 }
+
+impl Statement {
+    /// The lists of statements that stand directly in it.
+    pub(super) fn lists(&mut self) -> Vec<&mut Vec<Self>> {
+        match self {
+            Self::If(_, yes, no) => vec![yes, no],
+            Self::Guard(_, body) | Self::Loop(_, body) => vec![body],
+            Self::Switch(_, arms) => arms.iter_mut().map(|arm| &mut arm.body).collect(),
+            _ => Vec::new(),
+        }
+    }
+}

@@ -8,6 +8,7 @@ use cranelift_entity::EntitySet;
 use vkcl_ir::{Block, Edge, Function, Terminator, Value};
 
 use super::bypass::add_bypasses;
+use super::clears::sink_clears;
 use super::depth::{MAX_CONVERGENT_DEPTH, limit_depth};
 use super::escaping::find_escaping;
 use super::nesting::Nesting;
@@ -35,6 +36,7 @@ impl Structure {
         );
         let writer = Writer { func, nesting, checks_loops: workarounds.report_cut_loops };
         let mut body = writer.sequence(Step::Node(Function::ENTRY));
+        sink_clears(&mut body);
         if workarounds.bypass_selections {
             add_bypasses(&mut body);
         }

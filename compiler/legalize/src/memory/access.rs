@@ -126,6 +126,10 @@ impl Place<'_> {
 
     fn element(&self, b: &mut Builder, piece: Type, index: Value) -> Cell {
         match self.memory {
+            // NVIDIA's compiler drops the variable part of such an index, and keeps the rest.
+            Memory::Array(array, _) if b.func.arrays[array].len == 1 => {
+                Cell::Element(array, b.i32(0))
+            }
             Memory::Array(array, _) => Cell::Element(array, index),
             Memory::Views(regions, _) => Cell::Element(regions.view(piece), index),
             Memory::Scratch { first, stride, .. } => {

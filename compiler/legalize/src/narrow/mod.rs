@@ -10,3 +10,4 @@ mod range;
 
 pub use by_demand::run as by_demand;
 pub use by_range::run as by_range;
+pub use range::{Range, Ranges};

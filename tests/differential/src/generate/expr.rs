@@ -48,15 +48,37 @@ impl Generator {
             let lanes: Vec<_> = (0..count).map(|_| self.constant(int.lanes(1))).collect();
             return format!("({int})({})", lanes.join(", "));
         }
+        format!("({int}){:#x}", self.bits(int) & u64::MAX >> (64 - int.bits))
+    }
+
+    /// The value of a constant.
+    pub(super) fn bits(&mut self, int: Int) -> u64 {
+        if let Some(same) = self.refrain
+            && self.rng.u8(..4) > 0
+        {
+            let [less, more] = [same.wrapping_sub(1), same.wrapping_add(1)];
+            let shifts = [7, 8, 15, 16, 24, 31, 32, 48];
+            let shift = self.pick(&shifts);
+            return self.pick(&[
+                same,
+                same,
+                same,
+                same.wrapping_neg(),
+                less,
+                more,
+                shift,
+                1 << shift,
+            ]);
+        }
         let (bit, any) = (1u64 << self.rng.u32(..int.bits), self.rng.u64(..));
         let top = 1 << (int.bits - 1);
-        let bits = self.pick(&[0, 1, !0, bit, bit - 1, !(bit - 1), top, top - 1, any % 70, any]);
-        format!("({int}){:#x}", bits & u64::MAX >> (64 - int.bits))
+        self.pick(&[0, 1, !0, bit, bit - 1, !(bit - 1), top, top - 1, any % 70, any])
     }
 
     /// A second operand, which is often a constant.
     fn operand(&mut self, int: Int, depth: u32) -> String {
-        if self.rng.u8(..3) == 0 { self.constant(int) } else { self.expr(int, depth) }
+        let often = if self.refrain.is_some() { 2 } else { 1 };
+        if self.rng.u8(..3) < often { self.constant(int) } else { self.expr(int, depth) }
     }
 
     fn leaf(&mut self, int: Int, depth: u32) -> String {

@@ -5,6 +5,7 @@
 
 mod calls;
 mod expr;
+mod formulas;
 mod place;
 mod shape;
 mod stmt;
@@ -25,6 +26,9 @@ const HEADER: &str = "\
 #define SEE64(x) SEE(x), SEE((x) >> 32)
 typedef union { ulong u64[4]; uint u32[8]; ushort u16[16]; uchar u8[32]; ulong4 all; } Blob;
 ";
+
+/// Zero, by way of a conversion whose presence changes how NVIDIA compiles a whole shader.
+const WIDENED_ZERO: &str = "(uint)((long)(n * 0x1p40f) >> 48)";
 
 /// The bytes per work-item of each array in `data`, or in `scratch`.
 const ROW_BYTES: u32 = ITEM_BYTES as u32 / 4;
@@ -67,6 +71,8 @@ struct Generator {
     names: u32,
     /// How many more statements may be written before they stop nesting.
     budget: u32,
+    /// In a formula, the value that constants tend to have or to be next to.
+    refrain: Option<u64>,
 }
 
 /// A small kernel with a little of everything.
@@ -81,6 +87,11 @@ pub(crate) fn mixed(seed: u64) -> Marked {
 pub(crate) fn call_graph(seed: u64) -> Marked {
     let mut make = Generator::new(Rng::with_seed(seed), 2);
     Marked(make.declarations() + &make.call_graph())
+}
+
+/// A kernel of short formulas.
+pub(crate) fn formulas(seed: u64) -> Marked {
+    Marked(Generator::new(Rng::with_seed(seed), 1).formulas())
 }
 
 /// The start of one of the arrays in `data`.
@@ -116,6 +127,7 @@ impl Generator {
             scope,
             names,
             budget,
+            refrain: None,
         }
     }
 
@@ -369,8 +381,17 @@ impl Generator {
         self.kernel_around(&start, &body)
     }
 
+    fn perhaps_widened(&mut self, variable: &str) -> String {
+        if self.rng.bool() {
+            optional(&format!("{variable} += {WIDENED_ZERO};"))
+        } else {
+            String::new()
+        }
+    }
+
     fn kernel_around(&mut self, start: &str, body: &str) -> String {
-        let (end, counters) = (self.observe_variables(), &self.scope.counters);
+        let end = self.observe_variables() + &self.perhaps_widened("h");
+        let counters = &self.scope.counters;
         format!(
             "kernel void k({PARAMETERS}) {{\n\
              size_t gid = get_global_id(0), lid = get_local_id(0);\n\

@@ -106,12 +106,21 @@ fn a_chain_is_longer_than_spirv_may_nest() {
 }
 
 #[test]
-fn a_chain_that_would_exhaust_the_drivers_identifiers_is_refused() {
+fn the_flags_of_a_chain_in_a_loop_are_short_lived() {
+    let links = chain(1300, |n| format!("if (x == {n}) r += table[{n}] + 2; else "));
+    let body = format!("for (uint i = 0; i <= table[0]; i++) {{ {links} r = 1; }}");
+    let case = Case::default().env("VKCL_QUIRKS", "many_paths");
+    case.run(|rig| check(rig, 1300, &body, |x| if x < 1300 { x + 2 } else { 1 }));
+}
+
+#[test]
+fn a_ladder_that_would_exhaust_the_drivers_identifiers_is_refused() {
     let case = Case::default().env("VKCL_QUIRKS", "many_paths").env("VKCL_LOG", "error");
     let output = case.run(|rig| {
-        let links = chain(2000, |n| format!("if (x == {n}) p[{n}] = 3; else "));
-        let kernel =
-            rig.kernel(format!("kernel void k(global uint *p) {{ uint x = *p; {links}; }}"), "");
+        let jumps = chain(2000, |n| format!("if (x == {n}) goto L{n}; p[{n}] = 2;"));
+        let labels = chain(2000, |n| format!("L{n}: p[{n}] += x;"));
+        let source = format!("kernel void k(global uint *p) {{ uint x = *p; {jumps} {labels} }}");
+        let kernel = rig.kernel(source, "");
         let buffer = rig.buffer(&[1u32; 2000]);
         kernel.set_args(&[&buffer]).unwrap();
         assert_eq!(rig.queue.launch(&kernel, &[1], &[1]).unwrap_err().code, CL_OUT_OF_RESOURCES);
@@ -138,7 +147,7 @@ fn nested_loops_make_every_pass() {
     native_and_emulated(|rig| check(rig, LOOPS, &body, expected));
 }
 
-/// The reason for the `SPLIT_WARPS` quirk. With six or seven loops, it has some of them undone.
+/// With six or seven loops, the `SPLIT_WARPS` quirk has some of them undone.
 #[test]
 fn a_shared_counter_is_stepped_once_for_work_items_that_went_deep() {
     const LEVELS: u32 = 15;

@@ -3,7 +3,7 @@
 use super::native_and_emulated;
 
 /// Pairs of operands: every pair of edge values, and random ones of every length.
-fn operands() -> (Vec<u64>, Vec<u64>) {
+pub(super) fn operands() -> (Vec<u64>, Vec<u64>) {
     let edges = [7, 15, 31, 32, 63].map(|bit| [(1u64 << bit) - 1, 1 << bit]).concat();
     let edges = [edges, vec![0, 1, 33, u64::MAX, u64::MAX - 1]].concat();
     let mut rng = fastrand::Rng::with_seed(2);
@@ -113,7 +113,7 @@ fn negative_constants_keep_their_sign_in_the_driver() {
     });
 }
 
-/// The reason for the `SMALL_EXTENSION` quirk.
+/// One reason for the `MIXED_WIDTHS` quirk.
 #[test]
 fn a_short_keeps_its_sign_through_a_long_division() {
     let source = "kernel void k(global uint *io, global const short *table) {
@@ -133,7 +133,7 @@ fn a_short_keeps_its_sign_through_a_long_division() {
         let hash = (i32::from(kept) - 33).cast_unsigned();
         hash.wrapping_mul(33).wrapping_add_signed((kept ^ hash as i16).into())
     };
-    for quirks in ["", "small_extension"] {
+    for quirks in ["", "mixed_widths"] {
         vkcl_tests::Case::default().env("VKCL_QUIRKS", quirks).run(|rig| {
             let input = Vec::from_iter((0..64u32).map(|id| id * 0x1357));
             let mut io = input.clone();

@@ -7,6 +7,7 @@ mod flow;
 mod integers;
 mod memory;
 mod narrowing;
+mod rewrites;
 
 use vkcl_tests::{Case, Output, Rig};
 

@@ -38,3 +38,19 @@ fn random_call_graphs_with_no_inlining() {
 fn random_deep_kernels() {
     seeds_agree(Case::default(), Family::Deep, 0..8);
 }
+
+#[test]
+fn random_formulas_with_every_workaround_of_nvidia() {
+    let quirks = "byte_swap,small_negation,short_bounds,lost_negation,wide_product,mixed_widths,\
+                  slow_long_division,little_tuning";
+    seeds_agree(Case::default().env("VKCL_QUIRKS", quirks), Family::Formulas, 0..16);
+}
+
+/// The reason for the `SPLIT_WARPS` quirk.
+#[test]
+fn a_ladder_in_a_loop_with_a_shared_counter() {
+    vkcl_tests::run(|rig| {
+        let checker = Checker::new(40, Some(rig.device)).unwrap();
+        assert_eq!(checker.check(include_str!("ladder.cl")), Verdict::Agreed);
+    });
+}

@@ -1,0 +1,150 @@
+//! Formulas that a driver's optimiser has been seen to rewrite wrongly.
+
+use vkcl_tests::Case;
+
+use super::integers::operands;
+
+/// An expression of the `long`s `x` and `y`, and its value.
+type Formula = (&'static str, fn(i64, i64) -> i64);
+
+/// Each formula has a kernel of its own, since shared terms can keep a rewrite away. It also runs
+/// beside a division of doubles, which changes how NVIDIA compiles the rest.
+fn check(quirk: &str, formulas: &[Formula]) {
+    for quirks in ["", quirk] {
+        Case::default().env("VKCL_QUIRKS", quirks).run(|rig| {
+            let (mut xs, mut ys) = operands();
+            let wide = match rig.has("cl_khr_fp64") {
+                true => "as_long(1 / as_double(xs[i + 1]))",
+                false => "(long)as_float((int)xs[i + 1])",
+            };
+            let count = xs.len() - 1;
+            for ((code, model), beside) in formulas.iter().flat_map(|it| [(it, "0"), (it, wide)]) {
+                let source = format!(
+                    "kernel void k(global const long *xs, global const long *ys, global long2 *out) {{
+                        size_t i = get_global_id(0);
+                        long x = xs[i], y = ys[i];
+                        out[i] = (long2)({code}, {beside});
+                    }}"
+                );
+                let mut out = vec![[0i64; 2]; count];
+                rig.run(source, &[count], &mut [&mut xs, &mut ys, &mut out]);
+                for ((&x, &y), [found, _]) in xs.iter().zip(&ys).zip(out) {
+                    let expected = model(x as i64, y as i64);
+                    assert_eq!(found, expected, "{code} beside {beside} with {x:#x}, {y:#x}");
+                }
+            }
+        });
+    }
+}
+
+fn word(x: i64) -> i64 {
+    (x as i32).into()
+}
+
+#[test]
+fn a_word_times_two_to_the_31_keeps_its_sign() {
+    check(
+        "wide_product",
+        &[
+            ("(long)(int)x << 31", |x, _| word(x) << 31),
+            ("(y >> 2) - (int)x * -0x80000000L", |x, y| (y >> 2) + (word(x) << 31)),
+            ("((long)(int)x << 30) + ((long)(int)x << 30)", |x, _| word(x) << 31),
+            ("(int)x * 0x7fffffffL + (int)x", |x, _| word(x) << 31),
+            ("((long)(short)x << 32) >> 1", |x, _| i64::from(x as i16) << 31),
+            ("((long)(int)x + 1) << 31", |x, _| (word(x) + 1) << 31),
+        ],
+    );
+}
+
+#[test]
+fn a_bounded_short_equals_its_bound_only_beyond_it() {
+    check(
+        "short_bounds",
+        &[
+            ("max((short)x, (short)5) == 5", |x, _| (x as i16 <= 5).into()),
+            ("min((ushort)x, (ushort)33) == 33", |x, _| (x as u16 >= 33).into()),
+            ("((ushort2)1 / max((ushort2)(ushort)x, (ushort2)1)).x", |x, _| (x as u16 <= 1).into()),
+        ],
+    );
+}
+
+#[test]
+fn a_small_negation_wraps_however_it_is_written() {
+    let negated = |x: i64, _| (x as i8).wrapping_neg().into();
+    check(
+        "small_negation",
+        &[
+            ("(char)(0x8000u - (char)x)", negated),
+            ("as_char2(~((uchar2)(uchar)x - (uchar2)1)).x", negated),
+            ("as_char2((uchar2)(uchar)x * (uchar2)255).x", negated),
+            ("(int)((256 - (uint)x) << 24) >> 24", negated),
+        ],
+    );
+}
+
+#[test]
+fn a_maximum_of_three_keeps_its_negations() {
+    check(
+        "lost_negation",
+        &[
+            ("max((int)abs((int)x >> 1), (int)y)", |x, y| (word(x) >> 1).abs().max(word(y))),
+            ("max(abs((int)x >> 1), abs((int)y >> 1))", |x, y| {
+                (word(x) >> 1).abs().max((word(y) >> 1).abs())
+            }),
+            ("min(min((uint)x, (uint)y), -(uint)(x >> 9))", |x, y| {
+                (x as u32).min(y as u32).min(((x >> 9) as u32).wrapping_neg()).into()
+            }),
+        ],
+    );
+}
+
+#[test]
+fn integers_are_right_beside_doubles() {
+    check(
+        "mixed_widths",
+        &[
+            ("((uint)x & 1) * (uint)y", |x, y| ((x & 1) * y) as u32 as i64),
+            ("(x & 1) * y", |x, y| (x & 1) * y),
+            ("popcount((uint)x << 31) * (uint)y", |x, y| ((x & 1) * y) as u32 as i64),
+            ("bitselect(x, (long)(x > 9), (long)(y > 0))", |x, y| {
+                if y > 0 { x & !1 | i64::from(x > 9) } else { x }
+            }),
+            ("(uchar)(((uint)x + (y > 0)) * 128)", |x, y| ((x & 1) ^ i64::from(y > 0)) << 7),
+            ("(long)((ulong)x * 2) < 7 ? y : 1", |x, y| if x << 1 < 7 { y } else { 1 }),
+            ("popcount((short)((short)x >> 1))", |x, _| (x as i16 >> 1).count_ones().into()),
+            ("((ushort2)(ushort)x % (ushort2)65531).x", |x, _| (x as u16 % 65531).into()),
+        ],
+    );
+}
+
+#[test]
+fn long_division_by_estimates_is_exact() {
+    check(
+        "slow_long_division",
+        &[
+            ("(ulong)x / max((ulong)y, 1UL)", |x, y| (x as u64 / (y as u64).max(1)) as i64),
+            ("x / max(y, 1L) ^ x % max(y, 1L)", |x, y| (x / y.max(1)) ^ (x % y.max(1))),
+            ("x % min(y, -2L)", |x, y| x % y.min(-2)),
+            // Just below and at a multiple, where an estimate that is a little out shows.
+            ("((ulong)(uint)x * (uint)(y | 1) - 1) / (uint)(y | 1)", |x, y| {
+                let divisor = u64::from(y as u32 | 1);
+                ((u64::from(x as u32) * divisor).wrapping_sub(1) / divisor) as i64
+            }),
+            ("(ulong)(uint)x * (uint)(y | 1) / (uint)(y | 1)", |x, _| (x as u32).into()),
+        ],
+    );
+}
+
+#[test]
+fn a_generic_pointer_reads_a_private_copy_of_an_argument() {
+    vkcl_tests::run(|rig| {
+        rig.require(&["__opencl_c_generic_address_space"]);
+        let source = "kernel void k(global uint *io, uint n) {
+            uint i = get_global_id(0), own = n;
+            io[i] = *(io[i] & 1 ? (uint *)&io[i] : (uint *)&own);
+        }";
+        let mut io = Vec::from_iter(0..64u32);
+        rig.launch(&rig.kernel(source, "-cl-std=CL3.0"), &[64], &[], &mut [&mut io, &mut 100u32]);
+        assert_eq!(io, Vec::from_iter((0..64).map(|i| if i % 2 == 1 { i } else { 100 })));
+    });
+}
