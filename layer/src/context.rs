@@ -9,7 +9,7 @@ use vkcl_system::float::as_application;
 use crate::callback::call_back_later;
 use crate::lock::{Migration, Mutex};
 use crate::resource::Addressable;
-use crate::{Device, Gpu, Result, exit};
+use crate::{Claim, Device, Gpu, Result, exit};
 
 /// Devices that share memory objects.
 #[derive(Clone)]
@@ -23,6 +23,7 @@ struct Inner {
     delivering: ReentrantMutex<()>,
     migration: Mutex<(), Migration>,
     addressable: Addressable,
+    _claims: Vec<Claim>,
 }
 
 impl Context {
@@ -31,7 +32,8 @@ impl Context {
         devices: &[&'static Device],
         listener: impl Fn(&str) + Send + Sync + 'static,
     ) -> Result<Self> {
-        let gpus = devices.iter().map(|device| device.open()).collect::<Result<_>>()?;
+        let (gpus, _claims): (_, Vec<_>) =
+            devices.iter().map(|device| device.open()).collect::<Result<_>>()?;
         exit::watch_thread();
         Ok(Self::of_gpus(gpus, Box::new(listener)))
     }
@@ -46,7 +48,16 @@ impl Context {
         listener: Box<dyn Fn(&str) + Send + Sync>,
     ) -> Self {
         let (undelivered, delivering, migration, addressable) = Default::default();
-        Self(Arc::new(Inner { gpus, listener, undelivered, delivering, migration, addressable }))
+        let _claims = gpus.iter().map(|gpu| gpu.users.clone()).collect();
+        Self(Arc::new(Inner {
+            gpus,
+            listener,
+            undelivered,
+            delivering,
+            migration,
+            addressable,
+            _claims,
+        }))
     }
 
     /// One of its devices, as it was opened for this context.

@@ -5,13 +5,14 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use ash::vk;
 pub(crate) use vkcl_settings::FaultSite;
 
-/// Counts a call, and fails if it is the one that was chosen.
+/// Counts a call, and fails if it is one that was chosen.
 pub(crate) fn inject(site: FaultSite) -> Result<(), vk::Result> {
     static CALLS: AtomicU32 = AtomicU32::new(1);
     let Some(fault) = vkcl_settings::get().fault.filter(|fault| fault.site == site) else {
         return Ok(());
     };
-    if CALLS.fetch_add(1, Ordering::Relaxed) != fault.call {
+    let call = CALLS.fetch_add(1, Ordering::Relaxed);
+    if call != fault.call && !(fault.repeats && call.is_multiple_of(fault.call)) {
         return Ok(());
     }
     vkcl_settings::log!(Warn, "injecting {fault:?}");

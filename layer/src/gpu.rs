@@ -1,18 +1,20 @@
 //! An opened device: the parts that all its contexts share.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
 use parking_lot::RwLock;
 
+use crate::image::Samplers;
 use crate::lock::{Mutex, Opening};
 use crate::logical::{LogicalDevice, MAX_STREAMS};
 use crate::memory::{Memory, Scratch};
 use crate::pipeline::CopyKernels;
 use crate::stream::{Stream, Streams};
 use crate::threads::{COMPILERS, Worker};
-use crate::{Device, Error, Result, check, exit};
+use crate::{Claim, Device, Error, Result, check, exit};
 
-/// Every one that has been opened, the latest last. None is ever closed.
+/// Every one that is open, the latest last. Only a lost one is ever closed.
 static OPENED: Mutex<Vec<&'static Gpu>> = Mutex::new(Vec::new());
 
 pub(crate) struct Gpu {
@@ -24,11 +26,16 @@ pub(crate) struct Gpu {
     pub streams: &'static Streams,
     pub scratch: Scratch,
     pub copy_kernels: CopyKernels,
-    /// Starts the commands that would keep their thread for long, if no caller waits for them.
-    pub worker: Worker,
+    pub samplers: Samplers,
+    /// Each of its contexts has a clone.
+    pub users: Claim,
+    /// Starts the commands that would keep their thread for long, if no caller waits for them. It
+    /// goes on to serve the device's successor.
+    pub worker: &'static Worker,
     /// Shared by the launches that are running in slices, and so are not wholly recorded. It has no
     /// rank: only a command that has the turn to migrate waits for it, and those never want a turn.
     pub slicing: RwLock<()>,
+    is_closed: AtomicBool,
 }
 
 impl Device {
@@ -43,22 +50,32 @@ impl Device {
 
     /// What a new context gets. After a loss that is a new logical device, while the contexts of
     /// the old one go on failing.
-    pub(crate) fn open(&'static self) -> Result<&'static Gpu> {
+    pub(crate) fn open(&'static self) -> Result<(&'static Gpu, Claim)> {
         static OPENING: Mutex<(), Opening> = Mutex::new(());
         let _opening = OPENING.lock();
-        match self.last_opened() {
-            Some(gpu) if !gpu.logical.is_lost() => return Ok(gpu),
-            Some(lost) => lost.memory.trim(),
-            None => {}
+        // The latest of each device stays listed, since it tells that the device is lost.
+        let opened = OPENED.lock().clone();
+        for gpu in opened {
+            if gpu.logical.is_lost() && gpu.close() && gpu.device.last_opened() != Some(gpu) {
+                OPENED.lock().retain(|&other| other != gpu);
+            }
         }
-        let gpu = Gpu::new(self)?;
-        OPENED.lock().push(gpu);
-        Ok(gpu)
+        let gpu = match self.last_opened() {
+            Some(gpu) if !gpu.logical.is_lost() => gpu,
+            lost => {
+                let new_worker =
+                    || &*Box::leak(Box::new(Worker::new("vkcl transfers", || MAX_STREAMS)));
+                let gpu = Gpu::new(self, lost.map_or_else(new_worker, |lost| lost.worker))?;
+                OPENED.lock().push(gpu);
+                gpu
+            }
+        };
+        Ok((gpu, gpu.users.clone()))
     }
 }
 
 impl Gpu {
-    fn new(device: &'static Device) -> Result<&'static Self> {
+    fn new(device: &'static Device, worker: &'static Worker) -> Result<&'static Self> {
         let _call = exit::DriverCall::to_create();
         let logical = LogicalDevice::new(device)?;
         let memory = Memory::new(logical)?;
@@ -73,9 +90,45 @@ impl Gpu {
             streams,
             scratch: Scratch::default(),
             copy_kernels: CopyKernels::new(logical),
-            worker: Worker::new("vkcl transfers", || MAX_STREAMS),
+            samplers: Samplers::default(),
+            users: Claim::default(),
+            is_closed: AtomicBool::new(false),
+            worker,
             slicing: RwLock::new(()),
         })))
+    }
+
+    /// Gives back what a lost device holds, as far as nothing needs it. True if all is gone. The
+    /// caller keeps new contexts from opening it.
+    fn close(&self) -> bool {
+        if self.is_closed.load(Ordering::Relaxed) {
+            return true;
+        }
+        self.memory.trim();
+        let is_unused = self.users.is_sole()
+            && self.worker.is_idle()
+            && COMPILERS.is_idle()
+            && self.streams.iter().all(Stream::is_at_rest);
+        let Some(_call) = exit::DriverCall::to_destroy().filter(|_| is_unused) else {
+            return false;
+        };
+        // SAFETY: no thread is left that could use a queue, a stream or a sampler. The wait fails only
+        // for a device that Vulkan has lost too, whose work then counts as finished.
+        unsafe {
+            let _ = self.vk.device_wait_idle();
+            self.streams.iter().for_each(|stream| stream.close());
+            self.samplers.destroy(self.vk);
+        }
+        self.copy_kernels.close();
+        self.memory.trim();
+        if !self.logical.objects.is_sole() {
+            return false;
+        }
+        self.memory.close();
+        // SAFETY: all its objects have been destroyed, and nothing is left to make more.
+        unsafe { self.vk.destroy_device(None) };
+        self.is_closed.store(true, Ordering::Relaxed);
+        true
     }
 
     /// The stream for work that belongs to no queue, such as the first contents of a buffer.

@@ -25,6 +25,7 @@
 mod buffer;
 mod callback;
 mod check;
+mod claim;
 mod command;
 mod compiler_settings;
 mod context;
@@ -55,6 +56,7 @@ mod transfer;
 
 pub use buffer::{Buffer, Contents, Endpoint, MapMode, Sharing};
 pub use callback::{Destructors, call_back};
+pub(crate) use claim::Claim;
 pub use command::Command;
 pub use compiler_settings::compiler_settings;
 pub use context::Context;

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use ash::{amd, ext, khr, vk};
 
 use crate::lock::Mutex;
-use crate::{Device, Error, Result};
+use crate::{Claim, Device, Error, Result};
 
 /// The streams that queues get: enough for four at once, and one of each other priority.
 const MAX_LEASED: usize = 6;
@@ -24,7 +24,7 @@ pub enum Priority {
     High,
 }
 
-/// It is never destroyed.
+/// Its `VkDevice` is destroyed only once it is lost, and no longer used.
 pub(crate) struct LogicalDevice {
     pub vk: ash::Device,
     pub device: &'static Device,
@@ -40,6 +40,8 @@ pub(crate) struct LogicalDevice {
     /// too few, as when `VKCL_STREAMS` asks for more.
     places: Vec<(u32, usize)>,
     queues: Vec<Mutex<vk::Queue>>,
+    /// Whatever owns Vulkan objects of it has a clone.
+    pub objects: Claim,
     lost: AtomicBool,
 }
 
@@ -76,6 +78,7 @@ impl LogicalDevice {
             priorities,
             places,
             queues: created.into_iter().map(queue).collect(),
+            objects: Claim::default(),
             lost: AtomicBool::new(false),
             vk,
         })))

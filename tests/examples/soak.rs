@@ -1,5 +1,6 @@
 //! Runs random sequences of commands on eight threads, and checks the data and the process's size.
 //! If the device shares memory with OpenGL and Vulkan, a ninth thread runs laps of that.
+//! With `VKCL_FAULT='lose:*/N'`, it uses one context after another until each is lost.
 //!
 //! Usage: `soak SECONDS [FIRST_SEED]`
 
@@ -7,7 +8,9 @@ use std::process::ExitCode;
 use std::thread;
 use std::time::Instant;
 
+use vkcl_tests::Rig;
 use vkcl_tests::process::{open_descriptors, resident_kib};
+use vkcl_tests::recovery::use_until_lost;
 use vkcl_tests::sequence::World;
 
 const THREADS: u64 = 8;
@@ -23,10 +26,21 @@ fn peaks(samples: &[u64]) -> [u64; 4] {
     })
 }
 
+/// Gives the number of turns, and the peaks of the resident MiB and of the descriptors after them.
+fn repeat(seconds: u64, mut turn: impl FnMut(u64)) -> (u64, ([u64; 4], [u64; 4])) {
+    let (start, mut sizes, mut descriptors) = (Instant::now(), Vec::new(), Vec::new());
+    while sizes.len() < 4 || start.elapsed().as_secs() < seconds {
+        turn(sizes.len() as u64);
+        sizes.push(resident_kib() / 1024);
+        descriptors.push(open_descriptors() as u64);
+    }
+    (sizes.len() as u64, (peaks(&sizes), peaks(&descriptors)))
+}
+
 /// Gives the number of laps.
 #[cfg(target_os = "linux")]
 fn relay(goes_on: impl Fn() -> bool) -> usize {
-    use vkcl_tests::{Rig, relay::Relay};
+    use vkcl_tests::relay::Relay;
     let rig = Rig::open();
     if !Relay::EXTENSIONS.iter().all(|name| rig.has(name)) {
         return 0;
@@ -50,19 +64,24 @@ fn main() -> ExitCode {
             return ExitCode::FAILURE;
         }
     };
-    let (world, start) = (World::open(), Instant::now());
-    let sequences = thread::spawn(move || {
-        let (mut sizes, mut descriptors) = (Vec::new(), Vec::new());
-        while sizes.len() < 4 || start.elapsed().as_secs() < seconds {
-            world.run(first_seed + THREADS * sizes.len() as u64, THREADS, STEPS);
-            sizes.push(resident_kib() / 1024);
-            descriptors.push(open_descriptors() as u64);
-        }
-        (sizes.len() as u64 * THREADS * u64::from(STEPS), peaks(&sizes), peaks(&descriptors))
-    });
-    let laps = relay(|| !sequences.is_finished());
-    let (steps, sizes, descriptors) = sequences.join().expect("a wrong byte ends the process");
-    println!("{steps} steps and {laps} laps agree with the model");
+    let (sizes, descriptors) = if std::env::var_os("VKCL_FAULT").is_some() {
+        let Rig { platform, device, .. } = Rig::open();
+        let mut rounds = 0;
+        let (losses, peaks) = repeat(seconds, |_| rounds += use_until_lost(platform, device));
+        println!("{rounds} rounds were right, and the device was lost {losses} times");
+        peaks
+    } else {
+        let world = World::open();
+        let run = move |turn| world.run(first_seed + THREADS * turn, THREADS, STEPS);
+        let sequences = thread::spawn(move || repeat(seconds, run));
+        let laps = relay(|| !sequences.is_finished());
+        let (turns, peaks) = sequences.join().expect("a wrong byte ends the process");
+        println!(
+            "{} steps and {laps} laps agree with the model",
+            turns * THREADS * u64::from(STEPS)
+        );
+        peaks
+    };
     println!("In each quarter: resident MiB {sizes:?}, descriptors {descriptors:?}");
     let has_grown = |peaks: [u64; 4]| peaks[3] as f64 > peaks[0].max(peaks[1]) as f64 * MAX_GROWTH;
     if has_grown(sizes) || has_grown(descriptors) {

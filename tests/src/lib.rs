@@ -28,6 +28,7 @@ mod case;
 #[cfg(target_os = "linux")]
 pub mod opengl;
 pub mod process;
+pub mod recovery;
 #[cfg(target_os = "linux")]
 pub mod relay;
 mod rig;

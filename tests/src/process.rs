@@ -12,6 +12,11 @@ pub fn resident_kib() -> u64 {
     field.and_then(|kib| kib.trim().parse().ok()).expect("the status has a size")
 }
 
+/// How many threads it has.
+pub fn threads() -> usize {
+    fs::read_dir("/proc/self/task").expect("the system is Linux").count()
+}
+
 /// How many descriptors it has open.
 pub fn open_descriptors() -> usize {
     fs::read_dir("/proc/self/fd").expect("the system is Linux").count()

@@ -197,7 +197,7 @@ mod tests {
             device: vec!["1".into(), "llvm pipe".into()],
             device_type: Some(DeviceType::Gpu),
             cache: false,
-            fault: Some(Fault { site: FaultSite::Submit, call: 3 }),
+            fault: Some(Fault { site: FaultSite::Submit, call: 3, repeats: false }),
             ..Settings::default()
         };
         assert_eq!((settings, mistakes), (expected, vec![]));

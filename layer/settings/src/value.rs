@@ -51,13 +51,15 @@ pub enum FaultSite {
     Panic,
 }
 
-/// One call that is to fail.
+/// The calls that are to fail.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Fault {
     /// Its kind.
     pub site: FaultSite,
     /// Its number among the calls of that kind, from 1.
     pub call: u32,
+    /// Whether each multiple of that number fails too.
+    pub repeats: bool,
 }
 
 /// The classes of fault that the checker looks for.
@@ -209,7 +211,7 @@ impl Value for Level {
 }
 
 impl Value for Fault {
-    const EXPECTED: &'static str = "allocate:N, submit:N, lose:N or panic:N";
+    const EXPECTED: &'static str = "allocate:N, submit:N, lose:N or panic:N, where N may be */N";
 
     fn parse(text: &OsStr) -> Option<Self> {
         let (site, call) = text.to_str()?.split_once(':')?;
@@ -219,6 +221,8 @@ impl Value for Fault {
             ("lose", FaultSite::Lose),
             ("panic", FaultSite::Panic),
         ];
-        Some(Self { site: keyword(site.as_ref(), &sites)?, call: call.parse().ok()? })
+        let period = call.strip_prefix("*/");
+        let call = period.unwrap_or(call).parse().ok()?;
+        Some(Self { site: keyword(site.as_ref(), &sites)?, call, repeats: period.is_some() })
     }
 }

@@ -195,7 +195,7 @@ fn copy_through_host(from: &Endpoint, to: &Endpoint, size: u64) -> Result<()> {
 impl Device {
     /// Whether [`Buffer::shared`] works. This opens the device, and tries.
     pub fn can_share(&'static self, sharing: Sharing) -> bool {
-        self.open().is_ok_and(|gpu| {
+        self.open().is_ok_and(|(gpu, _claim)| {
             let works = allocate(gpu, 256, sharing).is_ok();
             // Placed memory costs each batch a barrier, even while it is only kept for reuse.
             gpu.memory.trim();
@@ -205,7 +205,7 @@ impl Device {
 
     /// Whether its kernels can reach host memory that another device has placed.
     pub fn follows_host_pointers(&'static self) -> bool {
-        self.open().is_ok_and(|gpu| {
+        self.open().is_ok_and(|(gpu, _claim)| {
             let memory = Mirror::ordinary(256);
             // SAFETY: the memory outlives the import, which no command uses.
             let imports =

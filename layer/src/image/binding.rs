@@ -14,7 +14,7 @@ use super::texels::Texels;
 use super::{Inner, Pixels, Store, sampler, state};
 use crate::transfer::Transfer;
 use crate::{
-    BoundImage, Buffer, Descriptor, Device, Direction, Error, Gpu, Hazard, Layout, Recorder,
+    BoundImage, Buffer, Claim, Descriptor, Device, Direction, Error, Gpu, Hazard, Layout, Recorder,
     Resource, ResourceState, Result, Usage, Use,
 };
 
@@ -23,6 +23,7 @@ pub(super) struct View {
     gpu: &'static Gpu,
     kind: ViewKind,
     descriptor: Descriptor,
+    _claim: Claim,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -95,7 +96,7 @@ impl Inner {
             }
             Store::Buffer { buffer, shadow: None } => self.create_buffer_view(gpu, buffer)?,
         };
-        views.push(View { gpu, kind, descriptor });
+        views.push(View { gpu, kind, descriptor, _claim: gpu.logical.objects.clone() });
         Ok(descriptor)
     }
 
@@ -213,7 +214,7 @@ impl BoundImage for Inner {
         };
         Ok(match (self.view(gpu, kind)?, binding.kind) {
             (Descriptor::Image(info), BindingKind::Sampled(bits)) => {
-                Descriptor::Image(info.sampler(sampler::linear(gpu, bits)?))
+                Descriptor::Image(info.sampler(gpu.samplers.linear(gpu.vk, bits)?))
             }
             (descriptor, _) => descriptor,
         })

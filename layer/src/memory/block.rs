@@ -9,7 +9,7 @@ use gpu_allocator::vulkan::{Allocation, AllocationScheme};
 use super::{ALIGNMENT, Heap, Memory};
 use crate::device::{BUFFER_USAGE, HOST_POINTER};
 use crate::fault::{self, FaultSite};
-use crate::{Error, Result, RuntimeCapabilities, exit, region};
+use crate::{Claim, Error, Result, RuntimeCapabilities, exit, region};
 
 /// From this size a block shares its `VkDeviceMemory` with no other, as too much would be left over.
 const DEDICATED: u64 = 32 << 20;
@@ -27,6 +27,7 @@ pub(super) struct Block {
     /// Its type of memory, if that is the allocator's and images may be bound to it too.
     shared_type: Option<u32>,
     backing: Backing,
+    _claim: Claim,
 }
 
 #[derive(Default)]
@@ -164,6 +165,7 @@ impl Block {
                 placed: None,
                 shared_type: None,
                 backing,
+                _claim: owner.logical.objects.clone(),
             },
             requirements,
         ))

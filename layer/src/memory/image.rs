@@ -7,7 +7,7 @@ use gpu_allocator::vulkan::AllocationScheme::GpuAllocatorManaged;
 
 use super::block::Block;
 use super::{Allocation, ExternalMemory, Heap, Memory};
-use crate::{Result, exit};
+use crate::{Claim, Result, exit};
 
 /// An image in the `GENERAL` layout, which it never leaves.
 pub(crate) struct DeviceImage {
@@ -15,6 +15,7 @@ pub(crate) struct DeviceImage {
     owner: &'static Memory,
     backing: Backing,
     is_linear: bool,
+    _claim: Claim,
 }
 
 #[derive(Default)]
@@ -90,7 +91,8 @@ impl DeviceImage {
         let query = vk::ImageMemoryRequirementsInfo2::default().image(handle);
         // SAFETY: the image was just created.
         unsafe { owner.vk.get_image_memory_requirements2(&query, &mut answer) };
-        let image = Self { handle, owner, backing: Backing::Unbound, is_linear };
+        let (backing, _claim) = (Backing::Unbound, owner.logical.objects.clone());
+        let image = Self { handle, owner, backing, is_linear, _claim };
         Ok((image, answer.memory_requirements, dedicated.requires_dedicated_allocation != 0))
     }
 

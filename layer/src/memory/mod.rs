@@ -54,7 +54,8 @@ pub(crate) struct Memory {
     /// Those of `logical`.
     device: &'static Device,
     vk: &'static ash::Device,
-    allocator: Mutex<Allocator>,
+    /// `None` once the device is being destroyed.
+    allocator: Mutex<Option<Allocator>>,
     pools: [Mutex<Pool<Block>>; 3],
     /// For each heap, the memory types that will do, best first.
     types: [Vec<u32>; 3],
@@ -112,7 +113,7 @@ impl Memory {
             logical,
             device,
             vk,
-            allocator: Mutex::new(allocator),
+            allocator: Mutex::new(Some(allocator)),
             pools: Default::default(),
             imports: AtomicU32::new(0),
             pinned: pinned::Registry::default(),
@@ -147,9 +148,10 @@ impl Memory {
         };
         let attempt = || {
             let mut allocator = self.allocator.lock();
-            if requirements.size > self.room.load(Ordering::Relaxed) {
+            let fits = requirements.size <= self.room.load(Ordering::Relaxed);
+            let Some(allocator) = allocator.as_mut().filter(|_| fits) else {
                 return Err(gpu_allocator::AllocationError::OutOfMemory);
-            }
+            };
             let memory = allocator.allocate(&description)?;
             self.room.fetch_sub(memory.size(), Ordering::Relaxed);
             Ok(memory)
@@ -174,9 +176,14 @@ impl Memory {
         }
     }
 
+    /// Frees what the allocator keeps for reuse. All blocks and images must be gone.
+    pub fn close(&self) {
+        self.allocator.lock().take();
+    }
+
     fn give_back(&self, memory: backing::Allocation) {
         self.room.fetch_add(memory.size(), Ordering::Relaxed);
-        if let Err(error) = self.allocator.lock().free(memory) {
+        if let Some(Err(error)) = self.allocator.lock().as_mut().map(|it| it.free(memory)) {
             vkcl_settings::log!(Warn, "memory could not be freed: {error}");
         }
     }

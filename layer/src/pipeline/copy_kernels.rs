@@ -1,11 +1,12 @@
 //! The runtime's own kernels, each compiled when a device first needs it.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use strum::{EnumCount, IntoStaticStr};
 use vkcl_compiler::{Checks, Executable, Facts, Shader, Variant};
 
 use super::{Pipeline, ProgramCache};
+use crate::lock::Mutex;
 use crate::logical::LogicalDevice;
 use crate::{Error, Result, compiler_settings};
 
@@ -33,7 +34,7 @@ pub(crate) struct CopyKernels {
     logical: &'static LogicalDevice,
     executable: OnceLock<Result<Executable>>,
     cache: ProgramCache,
-    pipelines: [OnceLock<Pipeline>; CopyKernel::COUNT],
+    pipelines: Mutex<[Option<Arc<Pipeline>>; CopyKernel::COUNT]>,
 }
 
 impl CopyKernels {
@@ -53,12 +54,18 @@ impl CopyKernels {
     }
 
     /// `None` until it has been compiled.
-    pub fn get(&self, kernel: CopyKernel) -> Option<&Pipeline> {
-        self.pipelines[kernel as usize].get()
+    pub fn get(&self, kernel: CopyKernel) -> Option<Arc<Pipeline>> {
+        self.pipelines.lock()[kernel as usize].clone()
+    }
+
+    /// Destroys the pipelines. No work may still use them.
+    pub fn close(&self) {
+        let pipelines = std::mem::take(&mut *self.pipelines.lock());
+        drop(pipelines);
     }
 
     /// A failure is not remembered, since it may come from a passing lack of memory.
-    pub fn compile(&self, kernel: CopyKernel) -> Result<&Pipeline> {
+    pub fn compile(&self, kernel: CopyKernel) -> Result<()> {
         let executable = self.executable.get_or_init(|| self.build()).as_ref();
         let (executable, name) = (executable.map_err(Error::clone)?, <&str>::from(kernel));
         let index = executable.kernels().iter().position(|kernel| kernel.name == name);
@@ -72,7 +79,9 @@ impl CopyKernels {
         let pipeline = Pipeline::new(self.logical, name, interface, &words)?;
         pipeline.compile(name, &words);
         pipeline.handle()?;
-        Ok(self.pipelines[kernel as usize].get_or_init(|| pipeline))
+        let pipeline = Arc::new(pipeline);
+        self.pipelines.lock()[kernel as usize].get_or_insert_with(|| pipeline.clone());
+        Ok(())
     }
 
     fn build(&self) -> Result<Executable> {

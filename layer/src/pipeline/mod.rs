@@ -17,7 +17,7 @@ use vkcl_trace::Category;
 use crate::fault::{self, FaultSite};
 use crate::logical::LogicalDevice;
 use crate::threads::catch_panic;
-use crate::{Error, Result, RuntimeCapabilities, exit, lock};
+use crate::{Claim, Error, Result, RuntimeCapabilities, exit, lock};
 pub(crate) use cache::ProgramCache;
 pub(crate) use copy_kernels::{CopyKernel, CopyKernels};
 
@@ -39,6 +39,7 @@ pub(crate) struct Pipeline {
     /// Known only if there is a trace or a profile.
     pub resources: vkcl_trace::Resources,
     handle: OnceLock<Result<vk::Pipeline>>,
+    _claim: Claim,
 }
 
 impl Pipeline {
@@ -97,6 +98,7 @@ impl Pipeline {
                 && count <= logical.device.probe.push_descriptors.max_push_descriptors,
             resources: Default::default(),
             handle: OnceLock::new(),
+            _claim: logical.objects.clone(),
         };
         if count > 0 {
             pipeline.set_layout = pipeline.create_set_layout()?;

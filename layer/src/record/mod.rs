@@ -94,7 +94,7 @@ impl Recorder<'_> {
         uses: &[(Hazard, Access)],
     ) -> Result<()> {
         let kernels = &self.gpu.copy_kernels;
-        let Some(pipeline) = kernels.get(kernel) else {
+        let Some(pipeline) = &kernels.get(kernel) else {
             self.missing = Some(kernel);
             return Err(Error::OutOfResources("a copy kernel has not been compiled".into()));
         };

@@ -6,17 +6,21 @@ use ash::khr;
 use ash::vk::{self, ExternalSemaphoreHandleTypeFlags as Handle};
 use vkcl_system::descriptor::{Descriptor, Kind};
 
-use crate::{Device, Error, Event, Gpu, Result, exit};
+use crate::{Claim, Device, Error, Event, Gpu, Result, exit};
 
 pub(super) struct Binary {
     vk: &'static ash::Device,
     descriptors: khr::external_semaphore_fd::Device,
     pub handle: vk::Semaphore,
+    _claim: Claim,
 }
+
+/// The logical device that one is made on.
+pub(super) type Owner = (&'static Device, &'static ash::Device, Claim);
 
 impl Binary {
     /// One that can be exported as these types of handle.
-    pub fn new(device: &Device, vk: &'static ash::Device, exports: Handle) -> Result<Self> {
+    pub fn new((device, vk, _claim): Owner, exports: Handle) -> Result<Self> {
         let _call = exit::DriverCall::brief();
         let mut export = vk::ExportSemaphoreCreateInfo::default().handle_types(exports);
         let info = vk::SemaphoreCreateInfo::default().push_next(&mut export);
@@ -26,11 +30,12 @@ impl Binary {
             vk,
             descriptors: khr::external_semaphore_fd::Device::new(device.instance(), vk),
             handle,
+            _claim,
         })
     }
 
     /// One that shares the state behind an opaque descriptor.
-    pub fn import(device: &Device, vk: &'static ash::Device, opaque: &Descriptor) -> Result<Self> {
+    pub fn import(owner @ (device, ..): Owner, opaque: &Descriptor) -> Result<Self> {
         // A driver that runs on the CPU maps whatever it is given, and ends the process if it cannot.
         if !matches!(
             (opaque.kind(), device.probe.is_cpu()),
@@ -38,7 +43,7 @@ impl Binary {
         ) {
             return Err(Error::BadDescriptor("it does not lead to a semaphore".into()));
         }
-        let this = Self::new(device, vk, Handle::empty())?;
+        let this = Self::new(owner, Handle::empty())?;
         let info = vk::ImportSemaphoreFdInfoKHR::default()
             .semaphore(this.handle)
             .handle_type(Handle::OPAQUE_FD);

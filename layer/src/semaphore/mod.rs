@@ -68,14 +68,17 @@ impl Semaphore {
         Self { gpu: context.gpu(device), opaque: None, state: Mutex::default() }
     }
 
+    fn owner(&self) -> binary::Owner {
+        (self.gpu.device, self.gpu.vk, self.gpu.logical.objects.clone())
+    }
+
     /// Makes it share its state with the exporter of an opaque descriptor. With no descriptor it can
     /// be [exported](Self::export_opaque) as one.
     pub fn into_opaque(self, descriptor: Option<Descriptor>) -> Result<Self> {
-        let Gpu { device, vk, .. } = *self.gpu;
         let (binary, descriptor) = match descriptor {
-            Some(descriptor) => (Binary::import(device, vk, &descriptor)?, descriptor),
+            Some(descriptor) => (Binary::import(self.owner(), &descriptor)?, descriptor),
             None => {
-                let binary = Binary::new(device, vk, Handle::OPAQUE_FD)?;
+                let binary = Binary::new(self.owner(), Handle::OPAQUE_FD)?;
                 let descriptor = binary.export(Handle::OPAQUE_FD)?;
                 (binary, descriptor.ok_or(Error::OutOfHostMemory)?)
             }
@@ -119,7 +122,7 @@ impl Semaphore {
             signal.0.wait();
             return Ok(None);
         }
-        let binary = Arc::new(Binary::new(self.gpu.device, self.gpu.vk, Handle::SYNC_FD)?);
+        let binary = Arc::new(Binary::new(self.owner(), Handle::SYNC_FD)?);
         binary.signal_after(self.gpu, &signal)?;
         binary.export(Handle::SYNC_FD)
     }

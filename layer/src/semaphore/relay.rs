@@ -88,8 +88,8 @@ impl Lease {
     pub fn new(device: &'static Device, opaque: &Descriptor) -> Result<Arc<Self>> {
         let idle = IDLE.lock().extract_if(.., |relay| relay.device == device).next();
         let relay = idle.map_or_else(|| Relay::new(device), Ok)?;
-        let semaphore =
-            Binary::import(device, &relay.vk, opaque).inspect_err(|_| IDLE.lock().push(relay))?;
+        let semaphore = Binary::import((device, &relay.vk, Default::default()), opaque)
+            .inspect_err(|_| IDLE.lock().push(relay))?;
         Ok(Arc::new(Self { relay, semaphore }))
     }
 

@@ -11,7 +11,7 @@ use crate::fault::{self, FaultSite};
 use crate::logical::LogicalDevice;
 use crate::memory::{Heap, Memory};
 use crate::pipeline::Pipeline;
-use crate::{Access, Hazard, Result, Span};
+use crate::{Access, Claim, Hazard, Result, Span};
 
 /// The most that `vkCmdUpdateBuffer` takes.
 const MAX_UPDATE: usize = 65_536;
@@ -45,6 +45,7 @@ pub(crate) struct Encoder {
     pub(super) temporary_bytes: u64,
     /// How long the work should take, where submissions have a time limit.
     pub(super) expected: Duration,
+    _claim: Claim,
 }
 
 impl Encoder {
@@ -76,6 +77,7 @@ impl Encoder {
             host_reads: false,
             temporary_bytes: 0,
             expected: Duration::ZERO,
+            _claim: logical.objects.clone(),
         };
         let info = vk::CommandBufferAllocateInfo::default()
             .command_pool(encoder.pool)

@@ -99,6 +99,8 @@ struct State {
     /// The last batch that something other than a blocked thread is waiting for.
     watched: u64,
     completion_thread: retire::Activity,
+    /// Whether its device is being destroyed.
+    is_closed: bool,
     schedule: Schedule,
     /// What the last batch left for the next to put a barrier after.
     unordered: Unordered,

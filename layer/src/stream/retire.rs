@@ -4,6 +4,7 @@
 //! a callback or another command is waiting, and otherwise on a slow tick, since waking it for
 //! every submission would cost more than the submission.
 
+use std::mem::take;
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
@@ -92,6 +93,29 @@ impl Stream {
     /// Whether no batch holds memory.
     pub fn is_idle(&self) -> bool {
         self.state.lock().oldest().is_none()
+    }
+
+    /// Whether it is idle, and its completion thread has finished with the last batch too.
+    pub fn is_at_rest(&self) -> bool {
+        let state = self.state.lock();
+        state.oldest().is_none() && state.completion_thread != Activity::Completing
+    }
+
+    /// Destroys its Vulkan objects and ends its thread, unless that has been done.
+    ///
+    /// # Safety
+    /// It is at rest, its device is idle, and no context is left that could give it work.
+    pub unsafe fn close(&self) {
+        let mut state = self.state.lock();
+        if std::mem::replace(&mut state.is_closed, true) {
+            return;
+        }
+        let batches = (state.open.take(), take(&mut state.retired), take(&mut state.free));
+        self.attention.notify_all();
+        drop(state);
+        drop(batches);
+        // SAFETY: as the caller promised.
+        unsafe { self.close_timeline() };
     }
 
     pub(super) fn poll(&self, batch: u64) {
@@ -211,17 +235,16 @@ impl Stream {
 
     pub(super) fn run_completion_thread(&self) {
         exit::exempt_thread();
-        loop {
-            // Callbacks and later commands depend on this thread, so it outlives a panic.
-            let _ = threads::catch_panic(|| {
-                let oldest = self.next_to_complete();
-                self.flush_unasked(oldest);
-                self.block_on(oldest, Duration::MAX);
-                self.flush_unasked(oldest);
-                self.poll(oldest);
-                Ok(())
-            });
-        }
+        let complete_one = || {
+            let Some(oldest) = self.next_to_complete() else { return Ok(false) };
+            self.flush_unasked(oldest);
+            self.block_on(oldest, Duration::MAX);
+            self.flush_unasked(oldest);
+            self.poll(oldest);
+            Ok(true)
+        };
+        // Callbacks and later commands depend on this thread, so it outlives a panic.
+        while threads::catch_panic(complete_one).unwrap_or(true) {}
     }
 
     /// Submits the open batch. One that gathers commands gets its time first, unless it is needed.
@@ -243,16 +266,16 @@ impl Stream {
         self.submit(&mut state);
     }
 
-    /// Sleeps until a batch is watched, or has been left alone for a tick.
-    fn next_to_complete(&self) -> u64 {
+    /// Sleeps until a batch is watched, or has been left alone for a tick. `None` once it is closed.
+    fn next_to_complete(&self) -> Option<u64> {
         let mut state = self.state.lock();
         let mut ticks = 0;
-        loop {
+        while !state.is_closed {
             let is_watched = state.watched > self.retired();
             match state.oldest() {
                 Some(oldest) if is_watched || ticks > 0 => {
                     state.completion_thread = Activity::Completing;
-                    return oldest;
+                    return Some(oldest);
                 }
                 None if ticks >= IDLE_TICKS => {
                     state.completion_thread = Activity::Parked;
@@ -266,5 +289,6 @@ impl Stream {
                 }
             }
         }
+        None
     }
 }

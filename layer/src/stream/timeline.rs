@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use ash::vk;
 
 use super::{Encoder, Stream};
+use crate::lock::Mutex;
 use crate::logical::LogicalDevice;
 use crate::memory::{Allocation, Heap, Memory};
 use crate::{Result, RuntimeCapabilities, RuntimeQuirks, Span, lock, region};
@@ -20,7 +21,10 @@ pub(super) struct Timeline {
     /// The highest value that the semaphore has been seen to have.
     signalled: AtomicU64,
     /// Where each batch ends by writing the low half of its value, if the device needs that.
-    word: Option<Allocation>,
+    /// The device sees it there, and the host at that address.
+    word: Option<(Span, u64)>,
+    /// It holds the word, until the stream is closed.
+    memory: Mutex<Option<Allocation>>,
 }
 
 impl Timeline {
@@ -39,7 +43,8 @@ impl Timeline {
         let info = vk::SemaphoreCreateInfo::default().push_next(&mut kind);
         // SAFETY: timeline semaphores are enabled.
         let semaphore = unsafe { vk.create_semaphore(&info, None) }?;
-        Ok(Self { semaphore, signalled: AtomicU64::new(0), word })
+        let place = word.as_ref().and_then(|word| Some((word.span(), word.host_address()?)));
+        Ok(Self { semaphore, signalled: AtomicU64::new(0), word: place, memory: Mutex::new(word) })
     }
 
     /// Whether the word is written by a command that must follow a barrier on the batch's work.
@@ -48,11 +53,11 @@ impl Timeline {
     }
 
     pub fn record_word(&self, encoder: &Encoder, value: u64) {
-        if let Some(word) = self.word.as_ref().map(Allocation::span) {
+        if let Some((word, _)) = self.word {
             let Encoder { logical, commands, .. } = *encoder;
             let (Span { buffer, offset, .. }, last) =
                 (word, vk::PipelineStageFlags::BOTTOM_OF_PIPE);
-            // SAFETY: the command buffer is being recorded, and the word is never freed.
+            // SAFETY: the command buffer is being recorded, so the stream is not closed.
             unsafe {
                 if logical.device.can(RuntimeCapabilities::BUFFER_MARKERS) {
                     logical.markers.cmd_write_buffer_marker(
@@ -71,9 +76,9 @@ impl Timeline {
 
     /// The last batch that has written the word.
     fn read_word(&self) -> Option<u64> {
-        let address = self.word.as_ref()?.host_address()?;
         let known = self.signalled();
-        // SAFETY: the word is mapped, aligned and never freed.
+        let (_, address) = self.word.filter(|_| known < u64::MAX)?;
+        // SAFETY: the word is mapped and aligned, and only a stream that is lost and unused frees it.
         let low = unsafe { AtomicU32::from_ptr(region::pointer(address).cast()) };
         let ahead = low.load(Ordering::Acquire).wrapping_sub(known as u32).cast_signed();
         Some(known.saturating_add(ahead.max(0) as u64))
@@ -95,11 +100,23 @@ impl Stream {
         self.timeline.saw(u64::MAX);
     }
 
+    /// Destroys the semaphore and frees the word.
+    ///
+    /// # Safety
+    /// It may be called once, when neither the device nor any thread uses the stream.
+    pub(super) unsafe fn close_timeline(&self) {
+        self.timeline.saw(u64::MAX);
+        let memory = self.timeline.memory.lock().take();
+        drop(memory);
+        // SAFETY: as the caller promised.
+        unsafe { self.logical.vk.destroy_semaphore(self.timeline.semaphore, None) };
+    }
+
     /// Asks the semaphore for its value.
     pub(super) fn poll_semaphore(&self) -> u64 {
         let timeline = &self.timeline;
         if timeline.signalled() < self.submitted() {
-            // SAFETY: the semaphore is never destroyed.
+            // SAFETY: a closed stream has seen every value, so the semaphore still exists.
             match unsafe { self.logical.vk.get_semaphore_counter_value(timeline.semaphore) } {
                 Ok(value) => timeline.saw(value),
                 Err(vk::Result::ERROR_DEVICE_LOST) => self.lose(vk::Result::ERROR_DEVICE_LOST),
@@ -141,7 +158,7 @@ impl Stream {
             let (semaphores, values) = ([timeline.semaphore], [value]);
             let info = vk::SemaphoreWaitInfo::default().semaphores(&semaphores).values(&values);
             let timeout = timeout.as_nanos().try_into().unwrap_or(u64::MAX);
-            // SAFETY: the semaphore is never destroyed.
+            // SAFETY: a closed stream has seen every value, so the semaphore still exists.
             match unsafe { self.logical.vk.wait_semaphores(&info, timeout) } {
                 Ok(()) => timeline.saw(value),
                 Err(vk::Result::TIMEOUT) => return false,

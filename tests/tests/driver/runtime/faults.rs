@@ -74,6 +74,23 @@ fn a_lost_device_fails_every_call_that_waits_and_a_new_context_works() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn each_lost_device_is_destroyed() {
+    use vkcl_tests::{process::threads, recovery::use_until_lost};
+    discrete().env("VKCL_STREAMS", "6").env("VKCL_FAULT", "lose:*/23").run_bare(|| {
+        let platform = Platform::all().unwrap()[0];
+        let lose = || use_until_lost(platform, platform.devices().unwrap()[0]);
+        let (mut rounds, before) = (lose(), threads());
+        for _ in 0..40 {
+            rounds += lose();
+        }
+        assert!(rounds > 40, "{rounds}");
+        // Each device has four of vkcl's, and the last few may not have been closed yet.
+        assert!(threads() < before + 40, "{before} threads became {}", threads());
+    });
+}
+
+#[test]
 fn queues_that_wait_for_one_another_survive() {
     survives(
         || discrete().env("VKCL_STREAMS", "6"),
