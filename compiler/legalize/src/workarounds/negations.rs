@@ -44,7 +44,7 @@ pub fn hide_small(func: &mut Function, arguments: &mut Arguments) {
             // The driver may find an operand to be -1 where we did not.
             Op::Binary(Sub | Mul | Xor) | Op::Unary(UnaryOp::Not) => true,
             Op::Binary(Add | And | Or)
-            | Op::Cast(CastOp::Trunc | CastOp::SExt | CastOp::ZExt | CastOp::Bitcast)
+            | Op::Cast(CastOp::Trunc | CastOp::SExt | CastOp::ZExt)
             | Op::Select => inst.args.iter().any(is_negated),
             Op::Binary(AShr) => {
                 // A pair of shifts is a small value, extended.
@@ -55,14 +55,9 @@ pub fn hide_small(func: &mut Function, arguments: &mut Arguments) {
             }
             _ => false,
         };
-        let is_small = |ty| matches!(ty, Type::I8 | Type::I16);
-        let splits = inst.op == Op::Cast(CastOp::Bitcast) && is_small(inst.ty.lane());
         if !negates || !inst.ty.is_int() {
             None
-        } else if splits && !b.ty(inst.args[0]).is_vector() {
-            let whole = disguised(b, inst.args[0], arguments);
-            Some(b.emit(inst.op, inst.ty, &[whole]))
-        } else if is_small(inst.ty) {
+        } else if matches!(inst.ty, Type::I8 | Type::I16) {
             let result = b.emit(inst.op, inst.ty, &inst.args);
             Some(disguised(b, result, arguments))
         } else {

@@ -29,8 +29,9 @@ impl Generator {
         for (name, shift) in [("x", 0), ("y", 1)].into_iter().take(self.pick(&[1, 1, 2])) {
             let (int, item) = (self.palette[shift], self.pick(&["first", "first", "first", "0"]));
             let (lane, column) = (int.lanes(1), (index + shift) % FORMULAS);
-            start +=
-                &format!("{int} {name} = ({lane})((global const ulong *)in)[{item} + {column}]; ");
+            let loaded = self.pick(&[lane, lane, Int::UINT.width(64)]);
+            let address = format!("(global const {loaded} *)(in + 8 * ({item} + {column}))");
+            start += &format!("{int} {name} = ({lane})*{address}; ");
             variables.push(Place::new(name, Shape::Int(int), Space::Private));
         }
         self.scope.variables = variables;

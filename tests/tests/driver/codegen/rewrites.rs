@@ -4,7 +4,7 @@ use vkcl_tests::Case;
 
 use super::integers::operands;
 
-/// An expression of the `long`s `x` and `y`, and its value.
+/// An expression of the `long`s `x` and `y`, and its value. `w` is the low word of `x`, loaded as such.
 type Formula = (&'static str, fn(i64, i64) -> i64);
 
 /// Each formula has a kernel of its own, since shared terms can keep a rewrite away. It also runs
@@ -23,6 +23,7 @@ fn check(quirk: &str, formulas: &[Formula]) {
                     "kernel void k(global const long *xs, global const long *ys, global long2 *out) {{
                         size_t i = get_global_id(0);
                         long x = xs[i], y = ys[i];
+                        int w = ((global const int *)xs)[2 * i];
                         out[i] = (long2)({code}, {beside});
                     }}"
                 );
@@ -46,12 +47,12 @@ fn a_word_times_two_to_the_31_keeps_its_sign() {
     check(
         "wide_product",
         &[
-            ("(long)(int)x << 31", |x, _| word(x) << 31),
-            ("(y >> 2) - (int)x * -0x80000000L", |x, y| (y >> 2) + (word(x) << 31)),
-            ("((long)(int)x << 30) + ((long)(int)x << 30)", |x, _| word(x) << 31),
-            ("(int)x * 0x7fffffffL + (int)x", |x, _| word(x) << 31),
+            ("(long)w << 31", |x, _| word(x) << 31),
+            ("(y >> 2) - w * -0x80000000L", |x, y| (y >> 2) + (word(x) << 31)),
+            ("((long)w << 30) + ((long)w << 30)", |x, _| word(x) << 31),
+            ("w * 0x7fffffffL + w", |x, _| word(x) << 31),
             ("((long)(short)x << 32) >> 1", |x, _| i64::from(x as i16) << 31),
-            ("((long)(int)x + 1) << 31", |x, _| (word(x) + 1) << 31),
+            ("((long)w + 1) << 31", |x, _| (word(x) + 1) << 31),
         ],
     );
 }
@@ -146,5 +147,20 @@ fn a_generic_pointer_reads_a_private_copy_of_an_argument() {
         let mut io = Vec::from_iter(0..64u32);
         rig.launch(&rig.kernel(source, "-cl-std=CL3.0"), &[64], &[], &mut [&mut io, &mut 100u32]);
         assert_eq!(io, Vec::from_iter((0..64).map(|i| if i % 2 == 1 { i } else { 100 })));
+    });
+}
+
+#[test]
+fn a_half_from_a_loop_is_read_as_a_short() {
+    Case::default().env("VKCL_QUIRKS", "small_negation").run(|rig| {
+        rig.require(&["cl_khr_fp16"]);
+        let source = "#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+        kernel void k(global ushort *io) {
+            half sum = 0;
+            for (int i = 0; i < io[0]; i++) io[1] = as_ushort(sum), sum += (half)0.5f;
+        }";
+        let mut io = vec![3u16, 0];
+        rig.run(source, &[1], &mut [&mut io]);
+        assert_eq!(io, [3, 0x3c00]);
     });
 }
