@@ -5,11 +5,11 @@ use std::time::Instant;
 
 use parking_lot::RwLock;
 
-use crate::image::Samplers;
 use crate::lock::{Mutex, Opening};
 use crate::logical::{LogicalDevice, MAX_STREAMS};
 use crate::memory::{Memory, Scratch};
 use crate::pipeline::CopyKernels;
+use crate::samplers::Samplers;
 use crate::stream::{Stream, Streams};
 use crate::threads::{COMPILERS, Worker};
 use crate::{Claim, Device, Error, Result, check, exit};

@@ -16,7 +16,7 @@
 //! | `queue`, `command`, `event`, `context` | The order of commands, and their outcomes |
 //! | `resource`, `transfer`, `record` | Moving bytes, and knowing where they are |
 //! | `gpu` | An opened device, which only holds the parts below |
-//! | `stream`, `pipeline`, `memory`, `logical` | Vulkan's objects |
+//! | `stream`, `pipeline`, `memory`, `samplers`, `logical` | Vulkan's objects |
 //! | `device` | What is known of a device before it is opened |
 //! | `callback`, `threads`, `exit`, `lock` and the rest | What all of those need |
 
@@ -49,6 +49,7 @@ mod queue;
 mod record;
 mod region;
 mod resource;
+mod samplers;
 mod semaphore;
 mod stream;
 mod threads;

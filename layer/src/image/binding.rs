@@ -214,7 +214,7 @@ impl BoundImage for Inner {
         };
         Ok(match (self.view(gpu, kind)?, binding.kind) {
             (Descriptor::Image(info), BindingKind::Sampled(bits)) => {
-                Descriptor::Image(info.sampler(gpu.samplers.linear(gpu.vk, bits)?))
+                Descriptor::Image(info.sampler(sampler::linear(gpu, bits)?))
             }
             (descriptor, _) => descriptor,
         })

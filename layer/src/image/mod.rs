@@ -26,7 +26,6 @@ use self::binding::View;
 pub use self::commands::Mapping;
 use self::description::Description;
 pub use self::format::{ChannelOrder, ChannelType, Format};
-pub(crate) use self::sampler::Samplers;
 pub use self::sampler::{Addressing, Sampler};
 pub use self::shape::{Pixels, Shape};
 pub use self::support::ImageLimits;

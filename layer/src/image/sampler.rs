@@ -1,14 +1,11 @@
 //! Samplers. An OpenCL sampler is only its `CLK_*` bits, on which shaders are specialised; the few
 //! Vulkan samplers that linear reads need are shared by the whole device.
 
-use std::collections::BTreeMap;
-
 use ash::vk;
 use strum::FromRepr;
 use vkcl_compiler::ir::image_state as word;
 
-use crate::Result;
-use crate::lock::Mutex;
+use crate::{Gpu, Result};
 
 pub(super) const NORMALIZED: u32 = 1;
 const NEAREST: u32 = 0x10;
@@ -53,32 +50,10 @@ impl Sampler {
     }
 }
 
-/// A device's linear samplers, by their bits.
-#[derive(Default)]
-pub(crate) struct Samplers(Mutex<BTreeMap<u32, vk::Sampler>>);
-
-impl Samplers {
-    /// The one with the addressing mode and normalization in `bits`.
-    pub(super) fn linear(&self, vk: &ash::Device, bits: u32) -> Result<vk::Sampler> {
-        let _call = crate::exit::DriverCall::brief();
-        let mut samplers = self.0.lock();
-        if let Some(&sampler) = samplers.get(&bits) {
-            return Ok(sampler);
-        }
-        // SAFETY: `describe` keeps to Vulkan's rules for unnormalized coordinates.
-        let sampler = unsafe { vk.create_sampler(&describe(bits), None) }?;
-        samplers.insert(bits, sampler);
-        Ok(sampler)
-    }
-
-    /// # Safety
-    /// No work may still use them.
-    pub unsafe fn destroy(&self, vk: &ash::Device) {
-        for sampler in std::mem::take(&mut *self.0.lock()).into_values() {
-            // SAFETY: as the caller promised.
-            unsafe { vk.destroy_sampler(sampler, None) };
-        }
-    }
+/// The linear Vulkan sampler with the addressing mode and normalization in `bits`.
+pub(super) fn linear(gpu: &Gpu, bits: u32) -> Result<vk::Sampler> {
+    // SAFETY: `describe` keeps to Vulkan's rules for unnormalized coordinates.
+    gpu.samplers.get(bits, || Ok(unsafe { gpu.vk.create_sampler(&describe(bits), None) }?))
 }
 
 fn describe(bits: u32) -> vk::SamplerCreateInfo<'static> {
