@@ -117,11 +117,13 @@ fn the_flags_of_a_chain_in_a_loop_are_short_lived() {
 fn a_ladder_that_would_exhaust_the_drivers_identifiers_is_refused() {
     let case = Case::default().env("VKCL_QUIRKS", "many_paths").env("VKCL_LOG", "error");
     let output = case.run(|rig| {
-        let jumps = chain(2000, |n| format!("if (x == {n}) goto L{n}; p[{n}] = 2;"));
-        let labels = chain(2000, |n| format!("L{n}: p[{n}] += x;"));
-        let source = format!("kernel void k(global uint *p) {{ uint x = *p; {jumps} {labels} }}");
+        let jumps = chain(2000, |n| format!("if (x == {n}) goto L{n}; r = r * 3 + 1;"));
+        let labels = chain(2000, |n| format!("L{n}: r = r * 5 ^ x;"));
+        let source = format!(
+            "kernel void k(global uint *p) {{ uint x = *p, r = x; {jumps} {labels} *p = r; }}"
+        );
         let kernel = rig.kernel(source, "");
-        let buffer = rig.buffer(&[1u32; 2000]);
+        let buffer = rig.buffer(&[1u32]);
         kernel.set_args(&[&buffer]).unwrap();
         assert_eq!(rig.queue.launch(&kernel, &[1], &[1]).unwrap_err().code, CL_OUT_OF_RESOURCES);
     });
