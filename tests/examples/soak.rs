@@ -64,7 +64,12 @@ fn main() -> ExitCode {
             return ExitCode::FAILURE;
         }
     };
-    let (sizes, descriptors) = if std::env::var_os("VKCL_FAULT").is_some() {
+    let fault = std::env::var("VKCL_FAULT").ok();
+    if fault.as_ref().is_some_and(|fault| !fault.starts_with("lose:*/")) {
+        eprintln!("soak takes no VKCL_FAULT but lose:*/N");
+        return ExitCode::FAILURE;
+    }
+    let (sizes, descriptors) = if fault.is_some() {
         let Rig { platform, device, .. } = Rig::open();
         let mut rounds = 0;
         let (losses, peaks) = repeat(seconds, |_| rounds += use_until_lost(platform, device));

@@ -41,9 +41,7 @@ fn run(platform: Platform, device: Device, rounds: &mut u32) -> Result {
     let pointer = create("the allocation", |code| unsafe {
         call!(rig, clDeviceMemAllocINTEL_t(context, device.raw(), null(), 4 * WORDS, 0, code))
     })?;
-    // SAFETY: any pointer may be an argument.
-    let code = unsafe { call!(rig, clSetKernelArgMemPointerINTEL_t(kernel.raw(), 1, pointer)) };
-    assert_eq!(code, CL_SUCCESS);
+    rig.set_pointer(&kernel, 1, pointer).unwrap();
     let mut round = || {
         let words = rig.context.buffer(&vec![*rounds; WORDS])?;
         kernel.set_value(0, &words.raw().addr())?;

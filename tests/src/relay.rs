@@ -9,7 +9,7 @@ use std::ptr::{null, null_mut};
 
 use fastrand::Rng;
 use vkcl_client::sys::*;
-use vkcl_client::{Buffer, Info, Kernel, check, cl, create};
+use vkcl_client::{Buffer, Info, check, cl, create};
 
 use crate::opengl::{Kind, OpenGl, with_acquired};
 use crate::vulkan::{Mapped, Vulkan};
@@ -55,9 +55,9 @@ impl<'a> Relay<'a> {
         kernel.set_value(1, &start.raw().addr()).unwrap();
         with_acquired(&rig, &[start.raw()], || {
             for &stop in &stops {
-                set_pointer(&rig, &kernel, 0, stop);
+                rig.set_pointer(&kernel, 0, stop).unwrap();
                 rig.queue.launch(&kernel, &[count], &[]).unwrap();
-                set_pointer(&rig, &kernel, 1, stop);
+                rig.set_pointer(&kernel, 1, stop).unwrap();
             }
         });
         kernel.set_value(0, &goal.raw().addr()).unwrap();
@@ -139,10 +139,4 @@ fn allocate_each_kind(rig: &Rig, size: usize) -> Vec<*mut c_void> {
     };
     let offered = kinds.into_iter().filter(|&(query, _)| has(query));
     offered.map(|(_, allocate)| create("the allocation", allocate).unwrap()).collect()
-}
-
-fn set_pointer(rig: &Rig, kernel: &Kernel, index: u32, pointer: *mut c_void) {
-    // SAFETY: any pointer may be an argument.
-    let code = unsafe { call!(rig, clSetKernelArgMemPointerINTEL_t(kernel.raw(), index, pointer)) };
-    check("the argument", code).unwrap();
 }

@@ -1,9 +1,12 @@
 //! A context and a queue, with shorthands that panic on any error.
 
-use vkcl_client::sys::CL_BUILD_PROGRAM_FAILURE;
+use vkcl_client::sys::*;
 use vkcl_client::{
-    Arg, Buffer, Context, Device, Image, Kernel, Local, Mem, Platform, Pod, Program, Queue, Sampler,
+    Arg, Buffer, Context, Device, Image, Kernel, Local, Mem, Platform, Pod, Program, Queue, Result,
+    Sampler, check,
 };
+
+use crate::call;
 
 /// The first device of the first platform, ready for use.
 pub struct Rig {
@@ -74,6 +77,15 @@ impl Rig {
     #[track_caller]
     pub fn kernel(&self, source: impl AsRef<[u8]>, options: &str) -> Kernel {
         self.build(source, options).kernel("k").unwrap()
+    }
+
+    /// Passes a pointer to unified shared memory.
+    #[expect(unsafe_code, reason = "unified shared memory has only a C interface")]
+    pub fn set_pointer<T>(&self, kernel: &Kernel, index: u32, pointer: *const T) -> Result {
+        let (kernel, pointer) = (kernel.raw(), pointer.cast());
+        // SAFETY: any pointer may be an argument.
+        let code = unsafe { call!(self, clSetKernelArgMemPointerINTEL_t(kernel, index, pointer)) };
+        check("the argument", code)
     }
 
     /// Builds the kernel `k` of a source with no options, and runs it as [`Rig::launch`] does.

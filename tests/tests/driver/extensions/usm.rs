@@ -98,13 +98,8 @@ fn read(rig: &Rig, from: *const u32, words: usize) -> Vec<u32> {
     data
 }
 
-fn set_pointer(rig: &Rig, kernel: &Kernel, index: u32, pointer: *const u32) -> cl_int {
-    // SAFETY: any pointer may be an argument.
-    unsafe { call!(rig, clSetKernelArgMemPointerINTEL_t(kernel.raw(), index, pointer.cast())) }
-}
-
 fn increment(rig: &Rig, kernel: &Kernel, pointer: *mut u32, words: usize) {
-    assert_eq!(set_pointer(rig, kernel, 0, pointer), 0);
+    rig.set_pointer(kernel, 0, pointer).unwrap();
     rig.queue.launch(kernel, &[words], &[]).unwrap();
 }
 
@@ -280,7 +275,9 @@ fn bad_pointers_and_sizes_are_refused() {
             );
         }
         let kernel = rig.kernel("kernel void k(long n, local int *p) {}", "");
-        let codes = [0, 1, 2].map(|index| set_pointer(rig, &kernel, index, null()));
+        let codes = [0, 1, 2].map(|index| {
+            rig.set_pointer::<u32>(&kernel, index, null()).map_or_else(|error| error.code, |()| 0)
+        });
         assert_eq!(codes, [CL_INVALID_ARG_VALUE, CL_INVALID_ARG_VALUE, CL_INVALID_ARG_INDEX]);
     });
 }
@@ -290,7 +287,7 @@ fn a_blocking_free_waits_for_the_commands_that_use_the_allocation_and_no_others(
     vkcl_tests::run(|rig| {
         let (kernel, gate) = (rig.kernel(INCREMENT, ""), rig.context.user_event().unwrap());
         let [used, unused] = [(); 2].map(|()| allocate(rig, DEVICE, 16));
-        assert_eq!(set_pointer(rig, &kernel, 0, used), 0);
+        rig.set_pointer(&kernel, 0, used).unwrap();
         let launch = rig.queue.launch_after(&[&gate], &kernel, &[], &[16], &[]).unwrap();
         assert_eq!(free(rig, unused), 0);
         std::thread::scope(|threads| {
@@ -357,7 +354,7 @@ fn each_kind_survives_faults() {
             // A copy that is still enqueued after an error needs its memory.
             let found = Box::leak(Box::new([0; 64]));
             check("the fill", fill(rig, pointer, kind, 256))?;
-            check("the argument", set_pointer(rig, &kernel, 0, pointer))?;
+            rig.set_pointer(&kernel, 0, pointer)?;
             rig.queue.launch(&kernel, &[64], &[])?;
             check("the copy", copy(rig, found.as_mut_ptr(), pointer, 64))?;
             rig.queue.finish()?;
