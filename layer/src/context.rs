@@ -32,23 +32,22 @@ impl Context {
         devices: &[&'static Device],
         listener: impl Fn(&str) + Send + Sync + 'static,
     ) -> Result<Self> {
-        let (gpus, _claims): (_, Vec<_>) =
-            devices.iter().map(|device| device.open()).collect::<Result<_>>()?;
+        let (gpus, claims) = devices.iter().map(|device| device.open()).collect::<Result<_>>()?;
         exit::watch_thread();
-        Ok(Self::of_gpus(gpus, Box::new(listener)))
+        Ok(Self::of_gpus(gpus, claims, Box::new(listener)))
     }
 
     /// One for memory that stays on a device.
     pub(crate) fn private(gpu: &'static Gpu) -> Self {
-        Self::of_gpus([gpu].into(), Box::new(|_| {}))
+        Self::of_gpus([gpu].into(), vec![gpu.users.clone()], Box::new(|_| {}))
     }
 
     fn of_gpus(
         gpus: SmallVec<[&'static Gpu; 1]>,
+        claims: Vec<Claim>,
         listener: Box<dyn Fn(&str) + Send + Sync>,
     ) -> Self {
         let (undelivered, delivering, migration, addressable) = Default::default();
-        let _claims = gpus.iter().map(|gpu| gpu.users.clone()).collect();
         Self(Arc::new(Inner {
             gpus,
             listener,
@@ -56,7 +55,7 @@ impl Context {
             delivering,
             migration,
             addressable,
-            _claims,
+            _claims: claims,
         }))
     }
 
