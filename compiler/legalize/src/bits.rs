@@ -83,3 +83,20 @@ pub fn low_word(b: &mut Builder, x: Value) -> Value {
         _ => b.cast(CastOp::Trunc, Type::I32, x),
     }
 }
+
+/// Changes the bits of a number or, of a double, the word that has the sign.
+pub fn map_last_word(
+    b: &mut Builder,
+    number: Value,
+    map: impl FnOnce(&mut Builder, Value) -> Value,
+) -> Value {
+    let ty = b.ty(number);
+    if ty == Type::F64 {
+        let [low, high] = halves(b, number);
+        let high = map(b, high);
+        return join(b, ty, low, high);
+    }
+    let word = b.bitcast(int_like(ty), number);
+    let word = map(b, word);
+    b.bitcast(ty, word)
+}

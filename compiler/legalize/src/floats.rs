@@ -2,14 +2,15 @@
 //! is less exact than OpenCL.
 
 use vkcl_ir::{
-    BinaryOp, Builder, CastOp, CompareOp, FloatFlags, Function, Inst, Op, Scalar, Type, UnaryOp,
-    Value, eval,
+    BinaryOp, Builder, CastOp, CompareOp, FloatFlags, Function, Inst, Op, Type, UnaryOp, Value,
+    eval,
 };
 
 use crate::arguments::Arguments;
-use crate::bits::{halves, int_like, join};
+use crate::bits::{halves, join, map_last_word};
 use crate::rewrite::{count_uses, rewrite};
-use crate::{Capabilities, FieldSource, Target};
+use crate::workarounds::float_folds::opaque;
+use crate::{Capabilities, Target};
 
 /// Fuses products into the sums that use them. The driver is forbidden to, because the only way
 /// to allow it also lets it rewrite `(a + b) - a`.
@@ -39,10 +40,9 @@ pub fn contract(func: &mut Function) {
     });
 }
 
-/// Makes division and roots as accurate as OpenCL's, and hides special values from drivers that
-/// fold them away.
-pub fn mend(func: &mut Function, target: &Target, arguments: &mut Arguments) {
-    use BinaryOp::{FAdd, FDiv, FMul, FSub};
+/// Makes division, roots and bounds as exact as OpenCL's.
+pub fn mend(func: &mut Function, target: &Target) {
+    use BinaryOp::FDiv;
     let has_rough_roots = |ty| ty == Type::F32 && !target.can(Capabilities::ACCURATE_ROOTS);
     rewrite(func, |b, _, inst| match inst.op {
         Op::Unary(UnaryOp::Sqrt) if has_rough_roots(inst.ty) => Some(refined_root(b, inst.args[0])),
@@ -58,12 +58,6 @@ pub fn mend(func: &mut Function, target: &Target, arguments: &mut Arguments) {
         _ if inst.flags.contains(FloatFlags::FAST) => None,
         Op::Unary(UnaryOp::Rsqrt) if has_rough_roots(inst.ty) => {
             Some(total_inverse_root(b, inst.args[0]))
-        }
-        // Mesa takes a root, a square or a maximum with zero for positive, and would drop this.
-        Op::Unary(UnaryOp::FAbs) if folds_specials(target, inst.ty) => {
-            Some(map_last_word(b, inst.args[0], |b, word| {
-                b.binary_const(BinaryOp::And, word, b.ty(word).mask() >> 1)
-            }))
         }
         Op::Cast(CastOp::FResize) if inst.ty == Type::F16 && b.ty(inst.args[0]) == Type::F64 => {
             let odd = odd_float(b, inst.args[0]);
@@ -85,50 +79,8 @@ pub fn mend(func: &mut Function, target: &Target, arguments: &mut Arguments) {
             });
             Some(b.emit(inst.op, inst.ty, &numbers))
         }
-        Op::Binary(BinaryOp::FMax) | Op::Compare(CompareOp::FLe)
-            if target.workarounds().hide_bounds =>
-        {
-            hide_bound(b, inst, arguments)
-        }
-        Op::Binary(FSub) if inst.args[0] == inst.args[1] && folds_specials(target, inst.ty) => {
-            let same = opaque(b, inst.args[1], arguments);
-            Some(b.binary(FSub, inst.args[0], same))
-        }
-        Op::Binary(FAdd | FSub | FMul) | Op::Fma if folds_specials(target, inst.ty) => {
-            let mut args = inst.args.clone();
-            for arg in &mut args {
-                if b.func.as_const(*arg).is_some_and(|bits| bits & inst.ty.mask() >> 1 == 0) {
-                    *arg = opaque(b, *arg, arguments);
-                }
-            }
-            (args != inst.args).then(|| b.emit(inst.op, inst.ty, &args))
-        }
         _ => None,
     });
-}
-
-/// Hides the zero of `fmax(fmin(x, 1), 0)` or `0 <= fabs(x)`.
-fn hide_bound(b: &mut Builder, inst: &Inst, arguments: &mut Arguments) -> Option<Value> {
-    let zero = (0..2).find(|&side| b.func.as_const(inst.args[side]) == Some(0))?;
-    let inner = match inst.op {
-        Op::Compare(_) => Op::Unary(UnaryOp::FAbs),
-        _ => Op::Binary(BinaryOp::FMin),
-    };
-    (b.func.values[inst.args[1 - zero]].op == inner).then(|| {
-        let mut args = inst.args.clone();
-        args[zero] = opaque(b, args[zero], arguments);
-        b.emit(inst.op, inst.ty, &args)
-    })
-}
-
-/// Whether the driver may simplify as if no operand were infinite, a NaN or a negative zero.
-fn folds_specials(target: &Target, ty: Type) -> bool {
-    let preserves = match ty.scalar {
-        Scalar::F16 => Capabilities::PRESERVE_SPECIALS_16,
-        Scalar::F64 => Capabilities::PRESERVE_SPECIALS_64,
-        _ => Capabilities::PRESERVE_SPECIALS_32,
-    };
-    !target.can(preserves) || target.workarounds().hide_zeros
 }
 
 /// A double as a float, rounded to odd, so that rounding it again gives the double's nearest half.
@@ -229,30 +181,4 @@ pub fn strict_as_fma(func: &mut Function, arguments: &mut Arguments) {
             b.emit(Op::Fma, inst.ty, &if op == FMul { [x, y, hidden] } else { [y, hidden, x] })
         })
     });
-}
-
-/// The same number, computed from a value that the driver cannot see.
-fn opaque(b: &mut Builder, number: Value, arguments: &mut Arguments) -> Value {
-    let zero = arguments.word(b, FieldSource::Zero, 0);
-    map_last_word(b, number, |b, word| {
-        let zero = b.resize(b.ty(word), zero, false);
-        b.binary(BinaryOp::Or, word, zero)
-    })
-}
-
-/// Changes the bits of a number or, of a double, the word that has the sign.
-fn map_last_word(
-    b: &mut Builder,
-    number: Value,
-    map: impl FnOnce(&mut Builder, Value) -> Value,
-) -> Value {
-    let ty = b.ty(number);
-    if ty == Type::F64 {
-        let [low, high] = halves(b, number);
-        let high = map(b, high);
-        return join(b, ty, low, high);
-    }
-    let word = b.bitcast(int_like(ty), number);
-    let word = map(b, word);
-    b.bitcast(ty, word)
 }

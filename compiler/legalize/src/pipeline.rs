@@ -11,7 +11,8 @@ use crate::rewrite::instructions;
 use crate::specialize::{images, launch, printf, trap};
 use crate::sub_groups::{self, Width};
 use crate::workarounds::{
-    bias, fences, frame, long_division, mixed_widths, negations, small_idioms, wide_products,
+    bias, fences, float_folds, frame, long_division, mixed_widths, negations, overflow_tests,
+    rotations, small_idioms, three_way, wide_products,
 };
 use crate::{
     ArgUse, Capabilities, Checks, Context, DataLayout, Error, FieldSource, ImageUse, Interface,
@@ -26,7 +27,8 @@ const PASSES: &[&str] = &[
     "trap", "contract",
     "wide_accesses", "copies", "generic", "atomics", "pointers", "fences",
     "expand", "narrow_by_range", "narrow_by_demand", "division", "long_division", "denormals",
-    "rounding", "floats", "strict_fma", "negations", "wide_products", "mixed_widths", "small_idioms",
+    "rounding", "floats", "float_folds", "strict_fma", "negations", "wide_products", "rotations",
+    "three_way", "overflow_tests", "mixed_widths", "small_idioms",
     "long_blocks", "layout", "bias",
     "small_integers", "long_integers",
     "reducible", "sub_groups", "dispatch", "returns", "switches",
@@ -214,7 +216,8 @@ impl Legalizer<'_> {
             passes.run("denormals", func, |func| denormals::keep(func, cx.target));
         }
         passes.run("rounding", func, |func| rounding::run(func, cx.target));
-        passes.run("floats", func, |func| floats::mend(func, cx.target, arguments));
+        passes.run("floats", func, |func| floats::mend(func, cx.target));
+        passes.run("float_folds", func, |func| float_folds::hide(func, cx.target, arguments));
         if workarounds.strict_as_fma {
             passes.run("strict_fma", func, |func| floats::strict_as_fma(func, arguments));
         }
@@ -226,6 +229,7 @@ impl Legalizer<'_> {
         let Self { cx, passes, arguments, local_size, .. } = self;
         let workarounds = cx.target.workarounds();
         if workarounds.hide_small_negations {
+            passes.run("negations", func, |func| negations::hide_extended(func, arguments));
             passes.run("negations", func, |func| negations::hide_small(func, arguments));
         }
         if workarounds.hide_bounded_negations {
@@ -234,7 +238,18 @@ impl Legalizer<'_> {
         if workarounds.hide_wide_products {
             passes.run("wide_products", func, |func| wide_products::hide(func, arguments));
         }
-        if workarounds.hide_from_wide_rules && mixed_widths::is_at_risk(func) {
+        if workarounds.hide_rotations {
+            passes.run("rotations", func, |func| rotations::hide(func, arguments));
+        }
+        let mixes_widths = workarounds.hide_from_wide_rules && mixed_widths::is_at_risk(func);
+        // It pairs comparisons by their operands, which the next passes change.
+        if mixes_widths {
+            passes.run("three_way", func, |func| three_way::hide(func, arguments));
+        }
+        if workarounds.hide_overflow_tests {
+            passes.run("overflow_tests", func, |func| overflow_tests::hide(func, arguments));
+        }
+        if mixes_widths {
             let ranges = narrow::Ranges::new(func, cx, arguments, *local_size);
             passes.run("mixed_widths", func, |func| mixed_widths::hide(func, &ranges, arguments));
         }

@@ -124,7 +124,7 @@ bitflags::bitflags! {
         const SLOW_SIGNED_OFFSETS = 1 << 26;
         /// An unsigned integer from 2^31 up is rounded twice as it becomes a 32-bit float.
         const UNSIGNED_TO_FLOAT = 1 << 27;
-        /// A clamp to [0, 1], and a test that a magnitude is at least zero, forget NaNs.
+        /// Rewrites that go by the signs of floats forget NaNs and negative zeros.
         const FOLDS_BOUNDS = 1 << 17;
         /// In a shader with doubles or a 64-bit division, several rewrites of integers are wrong.
         const MIXED_WIDTHS = 1 << 18;
@@ -149,6 +149,14 @@ bitflags::bitflags! {
         const LOST_NEGATION = 1 << 33;
         /// Dividing 64-bit integers is a subroutine, and slower than it need be.
         const SLOW_LONG_DIVISION = 1 << 32;
+        /// A half that is widened again is not rounded, and a clamped one has stray bits above it.
+        const LOOSE_HALVES = 1 << 34;
+        /// Clearing a float's sign bit is dropped if only a zero or an infinity could have it set.
+        const SIGN_MASK = 1 << 35;
+        /// The sum of a 64-bit value's two shifts becomes a rotation, even if one is signed.
+        const SIGNED_ROTATION = 1 << 36;
+        /// A test of whether a product overflows fails to compile.
+        const OVERFLOW_TEST = 1 << 37;
     }
 
     /// The classes of fault that shaders look for. Any other needs `BOUNDS`, which keeps the

@@ -49,6 +49,10 @@ pub struct Workarounds {
     pub hide_short_bounds: bool,
     /// Hide from the driver the factors near 2^31 of a word that is extended to 64 bits.
     pub hide_wide_products: bool,
+    /// Hide how far a signed 64-bit value is shifted right, if it is also shifted left by the rest.
+    pub hide_rotations: bool,
+    /// Hide the bound that a product is compared with, and a product that is divided.
+    pub hide_overflow_tests: bool,
     /// Divide 64-bit integers without the instruction for it.
     pub divide_longs: bool,
     /// In a kernel with doubles or a 64-bit division, disguise what the driver rewrites wrongly.
@@ -60,8 +64,12 @@ pub struct Workarounds {
 
     /// Hide constant zeros from the driver, even where it promises to preserve special values.
     pub hide_zeros: bool,
-    /// Hide the zero that a minimum is raised to, or that a magnitude is compared with.
+    /// Hide negative zeros, the zero that a minimum is raised to, and bounds that a sign settles.
     pub hide_bounds: bool,
+    /// Hide each half that comes from another type, or is a constant bound.
+    pub hide_halves: bool,
+    /// Hide the constant that clears the sign of a float.
+    pub hide_sign_masks: bool,
     /// Test the operands of a minimum or maximum for NaN.
     pub test_bounds_for_nan: bool,
     /// Convert 64-bit integers to 32-bit floats as a device without them does.
@@ -105,6 +113,8 @@ impl Target {
             hide_small_negations: has(Quirks::SMALL_NEGATION),
             hide_bounded_negations: has(Quirks::LOST_NEGATION),
             hide_short_bounds: has(Quirks::SHORT_BOUNDS),
+            hide_overflow_tests: has(Quirks::OVERFLOW_TEST),
+            hide_rotations: has(Quirks::SIGNED_ROTATION),
             hide_wide_products: has(Quirks::WIDE_PRODUCT),
             hide_packing: has(Quirks::PACKED_SHORTS),
             divide_longs: has(Quirks::SLOW_LONG_DIVISION),
@@ -116,6 +126,8 @@ impl Target {
             use_signed_types: has(Quirks::SIGN_BY_TYPE),
             hide_zeros: has(Quirks::FOLDS_ZERO),
             hide_bounds: has(Quirks::FOLDS_BOUNDS),
+            hide_halves: has(Quirks::LOOSE_HALVES),
+            hide_sign_masks: has(Quirks::SIGN_MASK),
             scale_division: has(Quirks::DIVIDE_RANGE),
             convert_by_halves: has(Quirks::UNSIGNED_TO_FLOAT),
             flush_logarithms: has(Quirks::DENORMAL_LOG),

@@ -35,6 +35,10 @@ pub(super) fn look_up(probe: &Probe) -> Known {
     let tested =
         [DriverId::NVIDIA_PROPRIETARY, DriverId::MESA_LLVMPIPE, DriverId::GOOGLE_SWIFTSHADER];
     known.is_tested = tested.contains(&probe.driver.driver_id);
+    let info = probe.driver.driver_info_as_c_str().unwrap_or_default().to_string_lossy();
+    let mesa = mesa_release(&info);
+    // The fault is in the optimiser that all of Mesa's drivers share.
+    known.quirks.set(Quirks::SIGN_MASK, mesa.is_some_and(|release| release > OLD_LAVAPIPE));
     match probe.driver.driver_id {
         DriverId::MESA_RADV => known.quirks |= Quirks::SLOW_SIGNED_OFFSETS,
         DriverId::NVIDIA_PROPRIETARY => {
@@ -44,7 +48,9 @@ pub(super) fn look_up(probe: &Probe) -> Known {
             known.quirks |= Quirks::BYTE_SWAP | Quirks::SMALL_NEGATION | Quirks::ROUNDING_MODE;
             known.quirks |= Quirks::FOLDS_BOUNDS | Quirks::MIXED_WIDTHS | Quirks::LOOSE_VOLATILE;
             known.quirks |= Quirks::SPLIT_WARPS | Quirks::WIDE_PRODUCT | Quirks::SHORT_BOUNDS;
-            known.quirks |= Quirks::LOST_NEGATION | Quirks::SLOW_LONG_DIVISION;
+            known.quirks |= Quirks::LOST_NEGATION | Quirks::LOOSE_HALVES;
+            known.quirks |= Quirks::SIGNED_ROTATION | Quirks::OVERFLOW_TEST;
+            known.quirks |= Quirks::SLOW_LONG_DIVISION;
             known.runtime = RuntimeCapabilities::LARGE_ALLOCATIONS;
             // It preempts long work, except under the watchdog of Windows.
             known.runtime.set(RuntimeCapabilities::LONG_SUBMISSIONS, !cfg!(windows));
@@ -53,8 +59,7 @@ pub(super) fn look_up(probe: &Probe) -> Known {
         DriverId::MESA_AGXV => known.quirks |= Quirks::PACKED_SHORTS,
         DriverId::MOLTENVK => known.quirks |= Quirks::SLOW_STRICTNESS,
         DriverId::MESA_LLVMPIPE => {
-            let info = probe.driver.driver_info_as_c_str().unwrap_or_default().to_string_lossy();
-            let release = mesa_release(&info).unwrap_or(OLD_LAVAPIPE + 1);
+            let release = mesa.unwrap_or(OLD_LAVAPIPE + 1);
             let old = Quirks::LOOP_BREAK
                 | Quirks::LOOP_CAP
                 | Quirks::BAD_UNROLL
@@ -67,7 +72,7 @@ pub(super) fn look_up(probe: &Probe) -> Known {
             known.quirks |= Quirks::BAD_ROUND_64;
             known.quirks.set(Quirks::BAD_ROUND_32, !host_rounds());
             known.quirks.set(ON_ARM, cfg!(target_arch = "aarch64"));
-            known.quirks.set(Quirks::UNIFORM_LOAD, release > OLD_LAVAPIPE);
+            known.quirks.set(Quirks::UNIFORM_LOAD | Quirks::SIGN_MASK, release > OLD_LAVAPIPE);
             known.quirks -= Quirks::DIVIDE_RANGE;
             known.capabilities = accurate | Capabilities::EXACT_SQRT_64;
             known.capabilities.set(Capabilities::DENORMALS_64, release <= OLD_LAVAPIPE);
@@ -137,7 +142,7 @@ mod tests {
             old,
             both | loops | Quirks::DENORMAL_LOG | Quirks::FOLDS_ZERO | Quirks::WIDE_FENCE
         );
-        assert_eq!(new, both | Quirks::UNIFORM_LOAD);
+        assert_eq!(new, both | Quirks::UNIFORM_LOAD | Quirks::SIGN_MASK);
         assert_eq!(lavapipe(c"Mesa 24.0.5"), old | new);
         assert_eq!(lavapipe(c""), old | new);
     }

@@ -3,14 +3,15 @@
 //!
 //! - the lowest bit of a 64-bit value into 1, where it makes a condition of it, as in `(x & 1) * y`;
 //! - `x + x < 7` into a comparison of 64-bit numbers that has lost its sign;
-//! - the extension of an 8- or 16-bit value into whatever its register holds.
+//! - the extension of an 8- or 16-bit value into whatever its register holds;
+//! - `x > y ? x - y : 0`, and its like for sums, into a wrong saturation of 64-bit numbers;
+//! - the magnitude of an integer, written with a choice or an exclusive or, into another number.
 
 use cranelift_entity::EntitySet;
 use vkcl_ir::analysis::Cfg;
 use vkcl_ir::{BinaryOp, Builder, CastOp, CompareOp, Function, Inst, Op, Type, Value};
 
-use super::disguised;
-use crate::FieldSource;
+use super::{disguised, hidden_zero, with_disguised};
 use crate::arguments::Arguments;
 use crate::narrow::{Range, Ranges};
 use crate::rewrite::{instructions, rewrite};
@@ -27,7 +28,7 @@ pub fn is_at_risk(func: &Function) -> bool {
 pub fn hide(func: &mut Function, ranges: &Ranges, arguments: &mut Arguments) {
     rewrite_bits(func, ranges, arguments);
     rewrite(func, |b, _, inst| {
-        use BinaryOp::{AShr, And, LShr, SDiv, SRem, UDiv, URem};
+        use BinaryOp::{AShr, And, LShr, SDiv, SRem, UDiv, UMax, UMin, URem, Xor};
         match (inst.op, b.ty(*inst.args.first()?)) {
             (Op::Cast(op @ (CastOp::SExt | CastOp::ZExt)), Type::I8 | Type::I16) => {
                 let word = extend(b, inst.args[0], op == CastOp::SExt, arguments);
@@ -43,16 +44,43 @@ pub fn hide(func: &mut Function, ranges: &Ranges, arguments: &mut Arguments) {
                 let word = b.binary(op, x, y);
                 Some(b.cast(CastOp::Trunc, inst.ty, word))
             }
-            (Op::Compare(op @ (CompareOp::SLt | CompareOp::SLe)), Type::I64) => {
-                let [x, y] = [inst.args[0], inst.args[1]].map(|it| match b.func.as_const(it) {
-                    Some(_) => disguised(b, it, arguments),
-                    None => it,
-                });
-                Some(b.compare(op, x, y))
+            (Op::Compare(op), Type::I64) => {
+                let is_unsigned = matches!(op, CompareOp::ULt | CompareOp::ULe);
+                let constant = (0..2).find(|&at| b.func.as_const(inst.args[at]).is_some());
+                // The older operand is the likelier to stay the same in a loop.
+                let older = usize::from(inst.args[1] < inst.args[0]);
+                let at = constant.or(is_unsigned.then_some(older))?;
+                Some(with_disguised(b, inst, at, arguments))
+            }
+            (Op::Binary(op @ (UMin | UMax)), Type::I64) => {
+                let bound = b.binary(op, inst.args[0], inst.args[1]);
+                Some(disguised(b, bound, arguments))
+            }
+            (Op::Select, _) => {
+                let at = (1..3).find(|&at| negates(b.func, inst.args[at], inst.args[3 - at]))?;
+                Some(with_disguised(b, inst, at, arguments))
+            }
+            (Op::Binary(Xor), _) => {
+                let at = (0..2).find(|&at| is_sign_of(b.func, inst.args[at], inst.args[1 - at]))?;
+                Some(with_disguised(b, inst, at, arguments))
             }
             _ => None,
         }
     });
+}
+
+fn negates(func: &Function, value: Value, x: Value) -> bool {
+    let Inst { op, args, .. } = &func.values[value];
+    *op == Op::Binary(BinaryOp::Sub) && func.as_const(args[0]) == Some(0) && args[1] == x
+}
+
+/// Whether `sign` is all copies of the top bit of `other`, or has been added to it.
+fn is_sign_of(func: &Function, sign: Value, other: Value) -> bool {
+    let (shift, sum) = (&func.values[sign], &func.values[other]);
+    shift.op == Op::Binary(BinaryOp::AShr)
+        && func.as_const(shift.args[1]) == Some((shift.ty.lane_bits() - 1).into())
+        && (shift.args[0] == other
+            || sum.op == Op::Binary(BinaryOp::Add) && sum.args.contains(&sign))
 }
 
 /// Leaves no word that is seen to come from a 64-bit value, and no such value seen to be a bit.
@@ -66,6 +94,8 @@ fn rewrite_bits(func: &mut Function, ranges: &Ranges, arguments: &mut Arguments)
         let hides_result = match inst.op {
             Op::Cast(CastOp::Trunc) => source?.ty == Type::I64,
             Op::Extract(0) => inst.ty == Type::I32 && source?.op == Op::Cast(CastOp::Bitcast),
+            // The lowest bit alone, at the top.
+            Op::Binary(BinaryOp::Shl) if func.as_const(operands[1]) == Some(63) => true,
             _ => is_bit(value),
         };
         // The others have been hidden where they were made.
@@ -98,8 +128,7 @@ fn rewrite_bits(func: &mut Function, ranges: &Ranges, arguments: &mut Arguments)
 
 /// Shifts by a zero that the driver cannot see. It would follow each bit through a disguise.
 fn shifted(b: &mut Builder, shift: BinaryOp, x: Value, arguments: &mut Arguments) -> Value {
-    let zero = arguments.word(b, FieldSource::Zero, 0);
-    let zero = b.resize(b.ty(x), zero, false);
+    let zero = hidden_zero(b, b.ty(x), arguments);
     b.binary(shift, x, zero)
 }
 
@@ -146,9 +175,11 @@ fn extend(b: &mut Builder, x: Value, signed: bool, arguments: &mut Arguments) ->
     if let Some(bits) = b.func.as_const(x) {
         return b.i32(if signed { ty.sign_extend(bits) as u32 } else { bits as u32 });
     }
-    let zero = arguments.word(b, FieldSource::Zero, 0);
-    let spare = b.binary_const(BinaryOp::Or, zero, (32 - ty.lane_bits()).into());
+    let spare = b.i32(32 - ty.lane_bits());
+    let (left, zero) = (disguised(b, spare, arguments), hidden_zero(b, Type::I32, arguments));
+    // Written as the other is, this would show the driver that the result is still small.
+    let right = b.binary(BinaryOp::Add, zero, spare);
     let word = b.resize(Type::I32, x, false);
-    let top = b.binary(BinaryOp::Shl, word, spare);
-    b.binary(if signed { BinaryOp::AShr } else { BinaryOp::LShr }, top, spare)
+    let top = b.binary(BinaryOp::Shl, word, left);
+    b.binary(if signed { BinaryOp::AShr } else { BinaryOp::LShr }, top, right)
 }

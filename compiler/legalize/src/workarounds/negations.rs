@@ -1,9 +1,9 @@
 //! Keeps a driver from seeing the negations that it gets wrong.
 
-use cranelift_entity::EntitySet;
+use cranelift_entity::{EntitySet, SecondaryMap};
 use vkcl_ir::{BinaryOp, CastOp, Function, Inst, Op, Type, UnaryOp, Value};
 
-use super::disguised;
+use super::{disguised, with_disguised};
 use crate::arguments::Arguments;
 use crate::rewrite::rewrite;
 
@@ -64,5 +64,41 @@ pub fn hide_small(func: &mut Function, arguments: &mut Arguments) {
             negated.insert(value);
             None
         }
+    });
+}
+
+/// Those in words, of an extended 8- or 16-bit value. The driver narrows them itself if it sees
+/// that only their low bits are used.
+pub fn hide_extended(func: &mut Function, arguments: &mut Arguments) {
+    use BinaryOp::{AShr, Add, Mul, Shl, Sub};
+    // The extension that each value is a linear function of.
+    let mut sources: SecondaryMap<Value, Option<Value>> = SecondaryMap::new();
+    rewrite(func, |b, value, inst| {
+        let func = &*b.func;
+        let args = &func.values[value].args;
+        let constant = |at: usize| func.as_const(args[at]);
+        let (source, hidden) = match inst.op {
+            _ if !matches!(inst.ty, Type::I32 | Type::I64) => return None,
+            Op::Cast(CastOp::SExt | CastOp::ZExt) => match func.ty(args[0]) {
+                Type::I8 | Type::I16 => (Some(value), None),
+                _ => (sources[args[0]], None),
+            },
+            Op::Binary(AShr) if matches!(constant(1), Some(16 | 24 | 48 | 56)) => {
+                ((func.values[args[0]].op == Op::Binary(Shl)).then_some(value), None)
+            }
+            Op::Binary(Mul) if constant(1)? & 0xff == 0xff => (sources[args[0]], Some(1)),
+            Op::Binary(Add | Mul | Shl) if constant(1).is_some() => (sources[args[0]], None),
+            Op::Binary(Add) if sources[args[0]] == sources[args[1]] => (sources[args[0]], None),
+            Op::Binary(Sub) if constant(0).is_some() || sources[args[0]] == sources[args[1]] => {
+                (sources[args[1]], Some(0))
+            }
+            Op::Unary(UnaryOp::Not) => (sources[args[0]], Some(0)),
+            _ => return None,
+        };
+        let Some(at) = source.and(hidden) else {
+            sources[value] = source;
+            return None;
+        };
+        Some(with_disguised(b, inst, at, arguments))
     });
 }

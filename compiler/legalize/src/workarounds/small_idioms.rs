@@ -5,7 +5,7 @@
 
 use vkcl_ir::{BinaryOp, Function, Op, Type};
 
-use super::disguised;
+use super::{disguised, with_disguised};
 use crate::Workarounds;
 use crate::arguments::Arguments;
 use crate::rewrite::{instructions, rewrite};
@@ -32,7 +32,6 @@ pub fn hide(func: &mut Function, workarounds: Workarounds, arguments: &mut Argum
             }
             _ => return None,
         }
-        let amount = disguised(b, inst.args[1], arguments);
-        Some(b.emit(inst.op, inst.ty, &[inst.args[0], amount]))
+        Some(with_disguised(b, inst, 1, arguments))
     });
 }

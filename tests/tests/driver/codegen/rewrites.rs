@@ -58,6 +58,19 @@ fn a_word_times_two_to_the_31_keeps_its_sign() {
 }
 
 #[test]
+fn a_signed_shift_is_no_part_of_a_rotation() {
+    let once = |x: i64, _| (x << 1).wrapping_add(x >> 63);
+    check(
+        "signed_rotation",
+        &[
+            ("((ulong)x << 5) + (x >> 59)", |x, _| (x << 5).wrapping_add(x >> 59)),
+            ("(x >> 63) + ((ulong)x + x)", once),
+            ("(x >> 63) + (ulong)x * 2", once),
+        ],
+    );
+}
+
+#[test]
 fn a_bounded_short_equals_its_bound_only_beyond_it() {
     check(
         "short_bounds",
@@ -79,6 +92,18 @@ fn a_small_negation_wraps_however_it_is_written() {
             ("as_char2(~((uchar2)(uchar)x - (uchar2)1)).x", negated),
             ("as_char2((uchar2)(uchar)x * (uchar2)255).x", negated),
             ("(int)((256 - (uint)x) << 24) >> 24", negated),
+            ("-*(global const char *)(xs + i) & 128 ? y : 1", |x, y| {
+                if (x as i8).wrapping_neg() < 0 { y } else { 1 }
+            }),
+            ("*(global const uchar *)(xs + i) * 255 & 128 ? y : 1", |x, y| {
+                if (x as i8).wrapping_neg() < 0 { y } else { 1 }
+            }),
+            ("rhadd((char)(*(global const uchar *)(xs + i) + 255), (char)-1)", |x, _| {
+                ((x as i8).wrapping_sub(1) >> 1).into()
+            }),
+            ("(-*(global const short *)(xs + i) & 0xffff) > 0x7fff ? y : 1", |x, y| {
+                if (x as i16).wrapping_neg() < 0 { y } else { 1 }
+            }),
         ],
     );
 }
@@ -106,14 +131,77 @@ fn integers_are_right_beside_doubles() {
         &[
             ("((uint)x & 1) * (uint)y", |x, y| ((x & 1) * y) as u32 as i64),
             ("(x & 1) * y", |x, y| (x & 1) * y),
+            ("((long)((ulong)x << 63) >> 63) * y", |x, y| (-(x & 1)).wrapping_mul(y)),
             ("popcount((uint)x << 31) * (uint)y", |x, y| ((x & 1) * y) as u32 as i64),
             ("bitselect(x, (long)(x > 9), (long)(y > 0))", |x, y| {
                 if y > 0 { x & !1 | i64::from(x > 9) } else { x }
             }),
             ("(uchar)(((uint)x + (y > 0)) * 128)", |x, y| ((x & 1) ^ i64::from(y > 0)) << 7),
             ("(long)((ulong)x * 2) < 7 ? y : 1", |x, y| if x << 1 < 7 { y } else { 1 }),
+            ("(long)((ulong)x * 2) < 0x3fffffffff", |x, _| (x << 1 < 0x3f_ffff_ffff).into()),
+            ("popcount((char)(*(global const uchar *)(xs + i) | 0xfe))", |x, _| 7 + (x & 1)),
             ("popcount((short)((short)x >> 1))", |x, _| (x as i16 >> 1).count_ones().into()),
             ("((ushort2)(ushort)x % (ushort2)65531).x", |x, _| (x as u16 % 65531).into()),
+        ],
+    );
+}
+
+#[test]
+fn three_way_comparisons_compile_beside_doubles() {
+    let order = |x: i64, y: i64| x.cmp(&y) as i64;
+    check(
+        "mixed_widths",
+        &[
+            ("(x > y) - (x < y)", order),
+            ("x < y ? -1 : x > y", order),
+            ("x == y ? 0 : x > y ? 1 : -1", order),
+            ("(ulong)x <= y ? -(x != y) : 1", |x, y| (x as u64).cmp(&(y as u64)) as i64),
+            ("(x > 0) - (x < 0)", |x, _| x.signum()),
+            ("w < 0 ? 1 : -(w > 0)", |x, _| -word(x).signum()),
+            ("((long)((ulong)x * y) > 2) - ((long)((ulong)x * y) < 2)", |x, y| {
+                x.wrapping_mul(y).cmp(&2) as i64
+            }),
+            ("(long)max((ulong)x, 9UL) < y ? -1 : max((ulong)x, 9UL) != y", |x, y| {
+                ((x as u64).max(9) as i64).cmp(&y) as i64
+            }),
+            ("w <= 4 ? -1 : w >= 6", |x, _| word(x).cmp(&5) as i64),
+        ],
+    );
+}
+
+#[test]
+fn saturation_and_magnitudes_are_right_beside_doubles() {
+    let difference = |x: i64, y: i64| (x as u64).saturating_sub(y as u64) as i64;
+    check(
+        "mixed_widths",
+        &[
+            ("(ulong)x > y ? (ulong)x - y : 0", difference),
+            ("x - min((ulong)x, (ulong)y)", difference),
+            ("x ? (ulong)x - 1 : 0", |x, _| (x as u64).saturating_sub(1) as i64),
+            ("(ulong)x + y < x ? ULONG_MAX : (ulong)x + y", |x, y| {
+                (x as u64).saturating_add(y as u64) as i64
+            }),
+            ("mad_sat(w < 0 ? w : (int)-(uint)w, 32767, w < 0 ? w : (int)-(uint)w)", |x, _| {
+                (-word(x).abs() * 32768).max(i32::MIN.into())
+            }),
+        ],
+    );
+}
+
+#[test]
+fn tests_for_overflow_compile() {
+    let overflows = |x: i64, y: i64| (x as u32 | 1).checked_mul(y as u32).is_none().into();
+    let square_overflows = |x: i64, _| (x as u32 > 0xffff).into();
+    check(
+        "overflow_test",
+        &[
+            ("(w | 1u) * (uint)y / (w | 1u) != (uint)y", overflows),
+            ("UINT_MAX / (w | 1u) < (uint)y", overflows),
+            ("(ulong)(uint)w * (uint)w > UINT_MAX", square_overflows),
+            ("(ulong)(uint)w * (uint)w >> 32 != 0", square_overflows),
+            ("(uint)*(global ushort *)(xs + i) * *(global ushort *)(ys + i) > 0xffff", |x, y| {
+                (x as u16).checked_mul(y as u16).is_none().into()
+            }),
         ],
     );
 }
@@ -163,4 +251,80 @@ fn a_half_from_a_loop_is_read_as_a_short() {
         rig.run(source, &[1], &mut [&mut io]);
         assert_eq!(io, [3, 0x3c00]);
     });
+}
+
+#[test]
+fn a_choice_of_zero_keeps_its_sign() {
+    fn bits(number: f32) -> i64 {
+        number.to_bits().into()
+    }
+    check(
+        "folds_bounds",
+        &[
+            ("as_uint((float)w > 2 ? 1.0f : -0.0f)", |x, _| {
+                bits(if word(x) > 2 { 1.0 } else { -0.0 })
+            }),
+            ("as_uint(-((float)w > 2 ? 1.0f : 0.0f))", |x, _| {
+                bits(if word(x) > 2 { -1.0 } else { -0.0 })
+            }),
+            ("as_uint(-fabs((float)w > 2 ? -3.5f : 0.0f))", |x, _| {
+                bits(if word(x) > 2 { -3.5 } else { -0.0 })
+            }),
+            ("as_uint(-1.0f * (1.0f + ((float)w > 2 ? 0.0f : -1.0f)))", |x, _| {
+                bits(if word(x) > 2 { -1.0 } else { -0.0 })
+            }),
+            ("as_uint(fabs((float)w > 2 ? 2.0f : -0.0f))", |x, _| {
+                bits(if word(x) > 2 { 2.0 } else { 0.0 })
+            }),
+        ],
+    );
+}
+
+#[test]
+fn a_product_of_constants_is_fused() {
+    check(
+        "",
+        &[("as_uint(fma(1.1f, 1.1f, (x & 1) - 1.21f))", |x, _| {
+            1.1f32.mul_add(1.1, (x & 1) as f32 - 1.21).to_bits().into()
+        })],
+    );
+}
+
+#[test]
+fn a_float_is_rounded_on_its_way_through_a_half() {
+    for quirks in ["", "loose_halves"] {
+        Case::default().env("VKCL_QUIRKS", quirks).run(|rig| {
+            let stored =
+                "ushort h; vstore_half(*x, 0, (half *)&h); *x = vload_half(0, (half *)&h);";
+            let casts =
+                ["*x = (half)*x;", "*x = fabs((half)*x);", "*x = convert_int_sat((half)*x);"];
+            for code in casts.into_iter().filter(|_| rig.has("cl_khr_fp16")).chain([stored]) {
+                let source = format!(
+                    "#ifdef cl_khr_fp16\n#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n#endif
+                    kernel void k(global float *x) {{ x += get_global_id(0); {code} }}"
+                );
+                let mut io = vec![2049f32, 2051.0, 40_010.0];
+                rig.run(source, &[3], &mut [&mut io]);
+                assert_eq!(io, [2048.0, 2052.0, 40_000.0], "{code}");
+            }
+        });
+    }
+}
+
+#[test]
+fn a_clamped_half_has_sixteen_bits() {
+    for quirks in ["", "loose_halves"] {
+        Case::default().env("VKCL_QUIRKS", quirks).run(|rig| {
+            rig.require(&["cl_khr_fp16"]);
+            let source = "#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+            kernel void k(global ushort *in, global ulong *out) {
+                size_t i = get_global_id(0);
+                ushort r = as_ushort(fmin((half)2, fmax((half)-1, as_half(in[i]))));
+                out[i] = (r & 0x7fff) > 0x7c00 ? 1 : !(r & 0x7fff) ? 0 : r;
+            }";
+            let (mut halves, mut found) = (vec![0xc400u16, 0x3800, 0x4400], vec![0u64; 3]);
+            rig.run(source, &[3], &mut [&mut halves, &mut found]);
+            assert_eq!(found, [0xbc00, 0x3800, 0x4000]);
+        });
+    }
 }
