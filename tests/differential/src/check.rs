@@ -23,6 +23,9 @@ pub(crate) const MODERN: &str = "// OpenCL C 3.0\n";
 const MODERN_FEATURES: [&str; 2] =
     ["__opencl_c_generic_address_space", "__opencl_c_program_scope_global_variables"];
 
+/// A kernel that names one of these needs it.
+const EXTENSIONS: [&str; 2] = ["cl_khr_fp16", "cl_khr_fp64"];
+
 /// Starts a line that gives, as a `ulong`, the first bytes that a kernel must leave in `data`.
 pub(crate) const EXPECTED: &str = "// Expected: ";
 
@@ -67,8 +70,9 @@ impl Checker {
 
     fn compare(&self, source: &str) -> Result<Verdict> {
         let modern = source.starts_with(MODERN);
-        let lacks_features = |device: &Device| !MODERN_FEATURES.iter().all(|name| device.has(name));
-        if modern && self.device.as_ref().is_some_and(|(device, ..)| lacks_features(device)) {
+        let extensions = EXTENSIONS.iter().filter(|&name| source.contains(name));
+        let mut needs = MODERN_FEATURES.iter().filter(|_| modern).chain(extensions);
+        if self.device.as_ref().is_some_and(|(device, ..)| needs.any(|name| !device.has(name))) {
             return Ok(Verdict::Skipped);
         }
         let version = if modern { "3.0" } else { "1.2" };
@@ -146,16 +150,20 @@ fn build(source: &str, options: &str) -> Result<Executable> {
         c_versions: vec![120, 300],
         vendor: None,
         is_checked: false,
-        extensions: Vec::new(),
+        extensions: EXTENSIONS.map(Into::into).into(),
         features: MODERN_FEATURES
             .iter()
-            .chain(&["__opencl_c_int64"])
+            .chain(&["__opencl_c_int64", "__opencl_c_fp64"])
             .map(|&it| it.into())
             .collect(),
     };
     // These are the features of `Launch::new`.
     let target = Target {
-        capabilities: Capabilities::INT64 | Capabilities::FUSED_FMA | Capabilities::FUSED_FMA64,
+        capabilities: Capabilities::INT64
+            | Capabilities::FLOAT16
+            | Capabilities::FLOAT64
+            | Capabilities::FUSED_FMA
+            | Capabilities::FUSED_FMA64,
         quirks: Quirks::empty(),
         push_constant_bytes: 128,
         sub_group_size: 1,

@@ -8,7 +8,9 @@
 mod check;
 mod csmith;
 mod deep;
+mod floats;
 mod generate;
+mod idioms;
 mod marked;
 
 pub use check::{Checker, Verdict};
@@ -26,6 +28,10 @@ pub enum Family {
     Calls,
     /// Rows of short formulas with few variables, and constants that recur
     Formulas,
+    /// The like in `half`, `float` and `double`, with zeros, infinities and NaNs
+    Floats,
+    /// Rows of the idioms that optimisers look for
+    Idioms,
 }
 
 impl Family {
@@ -36,6 +42,8 @@ impl Family {
             Self::Deep => deep::generate(seed),
             Self::Calls => generate::call_graph(seed),
             Self::Formulas => generate::formulas(seed),
+            Self::Floats => floats::generate(seed),
+            Self::Idioms => idioms::generate(seed),
         }
     }
 }

@@ -30,6 +30,16 @@ fn formulas() {
 }
 
 #[test]
+fn floats() {
+    optimisation_keeps_results(Family::Floats, 200);
+}
+
+#[test]
+fn idioms() {
+    optimisation_keeps_results(Family::Idioms, 200);
+}
+
+#[test]
 fn a_wrong_result_is_noticed() {
     let source = "kernel void k(global uchar *data, global uchar *in, local uchar *s, int n) {
         *(global ulong *)data = n;

@@ -25,7 +25,12 @@ struct Args {
     #[arg(long, short)]
     platform: Option<String>,
     /// The kinds of kernel. Seeds take them in turn
-    #[arg(long, short, value_delimiter = ',', default_value = "mixed,deep,calls,formulas")]
+    #[arg(
+        long,
+        short,
+        value_delimiter = ',',
+        default_value = "mixed,deep,calls,formulas,floats,idioms"
+    )]
     family: Vec<Family>,
     /// The first seed
     #[arg(long, short, default_value_t = 0)]

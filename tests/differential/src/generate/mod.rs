@@ -28,7 +28,7 @@ typedef union { ulong u64[4]; uint u32[8]; ushort u16[16]; uchar u8[32]; ulong4 
 ";
 
 /// Zero, by way of a conversion whose presence changes how NVIDIA compiles a whole shader.
-const WIDENED_ZERO: &str = "(uint)((long)(n * 0x1p40f) >> 48)";
+pub(crate) const WIDENED_ZERO: &str = "(uint)((long)(n * 0x1p40f) >> 48)";
 
 /// The bytes per work-item of each array in `data`, or in `scratch`.
 const ROW_BYTES: u32 = ITEM_BYTES as u32 / 4;

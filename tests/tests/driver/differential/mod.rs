@@ -40,10 +40,23 @@ fn random_deep_kernels() {
 }
 
 #[test]
+fn random_idioms() {
+    seeds_agree(Case::default(), Family::Idioms, 0..8);
+}
+
+#[test]
+fn random_floats() {
+    seeds_agree(Case::default(), Family::Floats, 0..16);
+}
+
+#[test]
 fn random_formulas_with_every_workaround_of_nvidia() {
     let quirks = "byte_swap,small_negation,short_bounds,lost_negation,wide_product,mixed_widths,\
-                  slow_long_division,little_tuning";
-    seeds_agree(Case::default().env("VKCL_QUIRKS", quirks), Family::Formulas, 0..16);
+                  signed_rotation,overflow_test,loose_halves,folds_bounds,slow_long_division,\
+                  little_tuning";
+    for (family, count) in [(Family::Formulas, 16), (Family::Floats, 4), (Family::Idioms, 8)] {
+        seeds_agree(Case::default().env("VKCL_QUIRKS", quirks), family, 0..count);
+    }
 }
 
 /// The reason for the `SPLIT_WARPS` quirk.
